@@ -1,0 +1,1 @@
+"""What every stage shares: variables, flags, time, the sun, and one station's record."""

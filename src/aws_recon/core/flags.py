@@ -1,0 +1,47 @@
+"""Where a value came from and what QC made of it. Stores keep these numbers: only append."""
+
+from enum import IntEnum, IntFlag, auto
+
+
+class Source(IntEnum):
+    MISSING = 0
+    OBSERVED = 1
+    CALM = 2  # no direction, because there was no wind
+    NIGHT = 3  # radiation is zero, because the sun was down
+    MISSING_NO_NEIGHBOUR = 4  # the method needs a neighbour, and none had a value
+    MISSING_NO_PREDICTOR = 5  # the method needs predictors, and there were none
+    FUSION = 6
+    CATBOOST = 7
+    LIGHTGBM = 8
+    XGBOOST = 9
+    RANDOM_FOREST = 10
+    SVM = 11
+    ADABOOST = 12
+    STACKING = 13
+    NEIGHBOUR_REGRESSION = 14
+    NEIGHBOUR_FOREST = 15
+    MTGP = 16
+    GP = 17
+    MICE = 18
+    KNN = 19
+    LOCF = 20
+    MEAN = 21
+    LINEAR = 22
+    REANALYSIS = 23
+    REANALYSIS_DEBIASED = 24
+
+
+class Verdict(IntEnum):
+    UNCHECKED = 0  # or no observation
+    GOOD = 1
+    SUSPECT = 2  # but kept
+    REJECTED = 3
+
+
+class Check(IntFlag):
+    """One bit for each QC test, 32 at most."""
+
+    RANGE = auto()
+    ORDER = auto()  # minimum <= mean <= maximum
+    EXCLUDED = auto()  # by the catalog
+    REBUILT = auto()  # from the samples that passed

@@ -1,0 +1,69 @@
+"""The type and CF attributes of every array that the product returns or stores."""
+
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from aws_recon.core.flags import Check, Source, Verdict
+from aws_recon.core.variables import COLUMNS, PREDICTORS, aggregation_of
+
+FLAG_TYPES = {"source": np.int8, "verdict": np.int8, "qc": np.uint32, "sample_qc": np.uint32}
+COMPANIONS = {
+    "observed": "as read, before quality control",
+    "screened": "from the samples that passed quality control",
+    "sample_qc": "tests that its samples failed",
+    "qc": "tests failed",
+    "verdict": "verdict of quality control",
+    "source": "source of the value",
+    "lower": "lower end of the fill's 90% interval",
+    "upper": "upper end of the fill's 90% interval",
+    "realizations": "with gaps filled by random draws",
+}
+_STATISTICS = {"min": "minimum", "max": "maximum", "sum": "sum"}
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """("air_temperature_max", "qc") for air_temperature_max_qc; the role is "" for a column."""
+    for role in COMPANIONS:
+        column = name.removesuffix(f"_{role}")
+        if column != name and column in COLUMNS:
+            return column, role
+    return name, ""
+
+
+def attributes(name: str) -> dict[str, Any]:
+    """CF attributes of a column, of one of its companions, or of a predictor."""
+    column, role = split_name(name)
+    variable = COLUMNS.get(column) or PREDICTORS[column]
+    long_name = variable.long_name
+    if column != variable.name:
+        long_name = f"{_STATISTICS[column[-3:]]} {long_name}"
+    if role:
+        long_name = f"{long_name}: {COMPANIONS[role]}"
+    if role in FLAG_TYPES:
+        return {"long_name": long_name, **_flag_attributes(role)}
+    aggregation = aggregation_of(column) if column in COLUMNS else variable.aggregation
+    described = {
+        "long_name": long_name,
+        "units": variable.units,
+        "cell_methods": f"time: {_STATISTICS.get(aggregation, 'mean')}",
+    }
+    if variable.standard_name and not role:
+        described["standard_name"] = variable.standard_name
+    return described
+
+
+def _flag_attributes(role: str) -> dict[str, Any]:
+    if role.endswith("qc"):
+        return {
+            "standard_name": "quality_flag",
+            "flag_masks": np.array(list(Check), FLAG_TYPES[role]),
+            "flag_meanings": " ".join(str(check.name).lower() for check in Check),
+        }
+    flags: type[IntEnum] = Source if role == "source" else Verdict
+    return {
+        "standard_name": "status_flag",
+        "flag_values": np.array(list(flags), FLAG_TYPES[role]),
+        "flag_meanings": " ".join(flag.name.lower() for flag in flags),
+    }

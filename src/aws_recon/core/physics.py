@@ -1,0 +1,48 @@
+"""Humidity, wind and pressure, on plain arrays in the product's units."""
+
+import numpy as np
+
+_MAGNUS_SLOPE, _MAGNUS_OFFSET = 17.625, 243.04  # Alduchov and Eskridge (1996), over water
+
+
+def saturation_pressure(temperature: np.ndarray) -> np.ndarray:
+    """Vapour pressure of saturated air in hPa, from °C."""
+    return 6.1094 * np.exp(_MAGNUS_SLOPE * temperature / (_MAGNUS_OFFSET + temperature))
+
+
+def relative_humidity(temperature: np.ndarray, dew_point: np.ndarray) -> np.ndarray:
+    """Per cent, 100 at most, from °C."""
+    return np.minimum(100 * saturation_pressure(dew_point) / saturation_pressure(temperature), 100)
+
+
+def dew_point(temperature: np.ndarray, humidity: np.ndarray) -> np.ndarray:
+    """°C, from °C and per cent. Humidity under 1% counts as 1%."""
+    log = np.log(np.maximum(humidity, 1) / 100)
+    log = log + _MAGNUS_SLOPE * temperature / (_MAGNUS_OFFSET + temperature)
+    return _MAGNUS_OFFSET * log / (_MAGNUS_SLOPE - log)
+
+
+def standard_pressure(elevation: float) -> float:
+    """hPa in the standard atmosphere, from metres."""
+    return 1013.25 * (1 - 2.25577e-5 * elevation) ** 5.25588
+
+
+def bearing(sine: np.ndarray, cosine: np.ndarray) -> np.ndarray:
+    """Degrees in [0, 360), clockwise from north."""
+    return np.rad2deg(np.arctan2(sine, cosine)) % 360 % 360  # -1e-20 % 360 rounds to 360
+
+
+def wind_direction(eastward: np.ndarray, northward: np.ndarray) -> np.ndarray:
+    """Where the wind blows from. A calm has no direction."""
+    return np.where((eastward == 0) & (northward == 0), np.nan, bearing(-eastward, -northward))
+
+
+def wind_components(speed: np.ndarray, direction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Eastward and northward wind."""
+    angle = np.deg2rad(direction)
+    return -speed * np.sin(angle), -speed * np.cos(angle)
+
+
+def turn(direction: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """Degrees in [-180, 180) from `start` to `direction`, positive clockwise."""
+    return (direction - start + 180) % 360 - 180

@@ -1,0 +1,45 @@
+"""Small operations on a series with gaps."""
+
+import numpy as np
+
+
+def runs(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each run of True starts, and the index just past its end."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def run_lengths(mask: np.ndarray) -> np.ndarray:
+    """At each step, the length of the run of True that it is in; 0 elsewhere."""
+    starts, stops = runs(mask)
+    lengths = np.zeros(len(mask), np.int64)
+    lengths[mask] = np.repeat(stops - starts, stops - starts)
+    return lengths
+
+
+def shifted(series: np.ndarray, steps: int, fill: float = np.nan) -> np.ndarray:
+    """The series delayed by `steps` along its last axis: shifted(x, 1)[t] is x[t - 1]."""
+    moved = np.full_like(series, fill)
+    if steps > 0:
+        moved[..., steps:] = series[..., :-steps]
+    else:
+        moved[..., : max(series.shape[-1] + steps, 0)] = series[..., -steps:]
+    return moved
+
+
+def moving_mean(series: np.ndarray, width: int) -> np.ndarray:
+    """Centred mean of the values in `width` steps, along the last axis. NaN if there is none."""
+    from scipy.ndimage import uniform_filter1d
+
+    known = np.isfinite(series)
+    total = uniform_filter1d(np.where(known, series, 0), width, mode="constant")
+    share = uniform_filter1d(known.astype(series.dtype), width, mode="constant")
+    return np.divide(total, share, out=np.full_like(total, np.nan), where=share > 0.5 / width)
+
+
+def nearest_known(known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Index of the last True at or before each step (-1 if none), and of the next (len if none)."""
+    steps = np.arange(len(known))
+    before = np.maximum.accumulate(np.where(known, steps, -1))
+    after = np.minimum.accumulate(np.where(known, steps, len(known))[::-1])[::-1]
+    return before, after

@@ -1,0 +1,94 @@
+"""The sun's position, from NOAA's equations (those of astral), for whole arrays at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aws_recon.core.timeline import Timeline
+
+SOLAR_CONSTANT = 1361.0  # W m-2
+_SUNRISE = np.sin(np.deg2rad(-0.833))  # the upper rim, refracted, touches the horizon
+_J2000 = np.datetime64("2000-01-01T12:00", "ns")
+
+
+@dataclass(frozen=True, eq=False)
+class Sun:
+    """The sun over each step of a timeline."""
+
+    height: np.ndarray  # sine of its elevation at the middle of the step
+    highest: np.ndarray  # the largest such sine within the step, 0 at least
+    top_of_atmosphere: np.ndarray  # mean W m-2 on a level surface
+    normal: np.ndarray  # W m-2 facing the sun, at that day's distance
+    dark: np.ndarray  # below the horizon throughout
+
+    def ceiling(self, peak: bool = False) -> np.ndarray:
+        """The most that can reach the ground, as a mean over the step or at its `peak`.
+
+        The peak is BSRN's physically possible limit. Clouds focus light for minutes only, so a
+        mean stays below BSRN's limit for the extremely rare, here with the sun at its highest.
+        """
+        direct = self.normal * self.highest**1.2
+        if peak:
+            return 1.5 * direct + 100
+        return np.minimum(1.2 * direct + 50, 1.2 * self.top_of_atmosphere + 50)
+
+
+def sun_height(times: np.ndarray, latitude: float, longitude: float) -> np.ndarray:
+    """Sine of the sun's elevation at UTC instants, without refraction."""
+    level, swing, angle, _ = _orbit(times, latitude, longitude)
+    return level + swing * np.cos(angle)
+
+
+def sun_over(timeline: Timeline, latitude: float, longitude: float) -> Sun:
+    level, swing, angle, normal = _orbit(timeline.middles, latitude, longitude)
+    half = np.pi / timeline.steps_per_day
+    closest_to_noon = np.maximum(np.abs(angle) - half, 0)
+    highest = level + swing * np.cos(closest_to_noon)
+    sunset = np.arccos(np.clip(-level / np.maximum(swing, 1e-12), -1, 1))
+
+    def received(until: np.ndarray) -> np.ndarray:
+        turns = np.round(until / (2 * np.pi))
+        lit = np.clip(until - 2 * np.pi * turns, -sunset, sunset)
+        whole_day = 2 * (level * sunset + swing * np.sin(sunset))
+        return turns * whole_day + level * lit + swing * np.sin(lit)
+
+    mean_height = (received(angle + half) - received(angle - half)) / (2 * half)
+    return Sun(
+        height=level + swing * np.cos(angle),
+        highest=np.maximum(highest, 0),
+        top_of_atmosphere=normal * np.maximum(mean_height, 0),
+        normal=normal,
+        dark=highest < _SUNRISE,
+    )
+
+
+def _orbit(
+    times: np.ndarray, latitude: float, longitude: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The sun's height is level + swing * cos(angle); the last value is the normal irradiance."""
+    days = (times - _J2000) / np.timedelta64(1, "D")
+    if not len(days):
+        return days, days, days, days
+    # The orbit changes slowly, so it is computed daily and interpolated.
+    whole = np.arange(np.floor(days.min()), days.max() + 2)
+    anomaly = np.deg2rad(357.52911 + 0.98560028 * whole)
+    mean_longitude = np.deg2rad(280.46646 + 0.98564736 * whole)
+    centre = 1.914602 * np.sin(anomaly) + 0.019993 * np.sin(2 * anomaly) - 0.00569
+    ecliptic = mean_longitude + np.deg2rad(centre)
+    tilt = np.deg2rad(23.439291 - 3.56e-7 * whole)
+    ascension = np.arctan2(np.cos(tilt) * np.sin(ecliptic), np.cos(ecliptic))
+    equation_of_time = _centred(mean_longitude - ascension)
+    declination = np.arcsin(np.sin(tilt) * np.sin(ecliptic))
+    distance = 1.00014 - 0.01671 * np.cos(anomaly) - 0.00014 * np.cos(2 * anomaly)
+    north = np.deg2rad(latitude)
+    angle = 2 * np.pi * days + np.deg2rad(longitude) + np.interp(days, whole, equation_of_time)
+    return (
+        np.interp(days, whole, np.sin(north) * np.sin(declination)),
+        np.interp(days, whole, np.cos(north) * np.cos(declination)),
+        _centred(angle),
+        np.interp(days, whole, SOLAR_CONSTANT / distance**2),
+    )
+
+
+def _centred(angle: np.ndarray) -> np.ndarray:
+    return angle - 2 * np.pi * np.round(angle / (2 * np.pi))

@@ -1,0 +1,132 @@
+"""One station's record as plain arrays: the unit that the science works on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+
+from aws_recon.core.flags import Source
+from aws_recon.core.solar import Sun, sun_over
+from aws_recon.core.timeline import Timeline
+from aws_recon.core.variables import COLUMNS, PREDICTORS
+from aws_recon.errors import InputError
+
+Arrays = dict[str, np.ndarray]  # by name, each along time
+EARTH_RADIUS_KM = 6371.0
+
+
+@dataclass(frozen=True)
+class Place:
+    id: str
+    latitude: float
+    longitude: float
+    elevation: float = float("nan")
+
+
+@dataclass(frozen=True, eq=False)
+class Station:
+    """Its arrays are shared between tasks, so nothing may write to them."""
+
+    place: Place
+    timeline: Timeline
+    values: Arrays  # observations by column, NaN where there is none
+    predictors: Arrays = field(default_factory=dict)
+    breaks: tuple[np.datetime64, ...] = ()  # moves and changes of sensor
+    companions: Arrays = field(default_factory=dict)  # such as air_temperature_screened
+
+    @cached_property
+    def sun(self) -> Sun:
+        return sun_over(self.timeline, self.place.latitude, self.place.longitude)
+
+
+def observed_only(arrays: Arrays) -> Arrays:
+    """The columns among `arrays`, without any value that a source flag marks as not observed."""
+    return {
+        column: (
+            np.where(arrays[f"{column}_source"] == Source.OBSERVED, arrays[column], np.nan)
+            if f"{column}_source" in arrays
+            else arrays[column]
+        )
+        for column in COLUMNS
+        if column in arrays
+    }
+
+
+def station_from(
+    place: Place,
+    timeline: Timeline,
+    arrays: Arrays,
+    predictors: Arrays,
+    breaks: Sequence[np.datetime64] = (),
+) -> Station:
+    """From one station's row of each array of a cube. Predictors that it lacks are left out."""
+    return Station(
+        place,
+        timeline,
+        observed_only(arrays),
+        {
+            name: predictors[name]
+            for name in PREDICTORS
+            if name in predictors and np.isfinite(predictors[name]).any()
+        },
+        tuple(sorted(breaks)),
+        {name: array for name, array in arrays.items() if name not in COLUMNS},
+    )
+
+
+def places_of(cube: xr.Dataset) -> list[Place]:
+    for name in ("station", "latitude", "longitude"):
+        if name not in cube.variables or cube[name].dims != ("station",):
+            raise InputError(
+                f"The Dataset needs `{name}` along a `station` dimension. "
+                "For one station, select it with a list: ds.sel(station=[id])."
+            )
+    ids = [str(station) for station in cube.station.values]
+    if len(set(ids)) < len(ids):
+        twice = next(station for station in ids if ids.count(station) > 1)
+        raise InputError(f"Station {twice!r} appears twice. Give each station its own id.")
+    heights = cube.elevation.values if "elevation" in cube.variables else np.full(len(ids), np.nan)
+    places = [
+        Place(station, float(latitude), float(longitude), float(height))
+        for station, latitude, longitude, height in zip(
+            ids, cube.latitude.values, cube.longitude.values, heights, strict=True
+        )
+    ]
+    for place in places:
+        if not (abs(place.latitude) <= 90 and abs(place.longitude) <= 360):
+            raise InputError(
+                f"Station {place.id!r} needs a latitude and a longitude in decimal degrees, "
+                f"but has {place.latitude} and {place.longitude}."
+            )
+    return places
+
+
+def unit_vectors(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
+    """Points on the unit sphere, where the straight line ranks distances as the great circle."""
+    north, east = np.deg2rad(latitude), np.deg2rad(longitude)
+    return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], -1)
+
+
+def distance_km(one: Place, other: Place) -> float:
+    ends = unit_vectors(
+        np.array([one.latitude, other.latitude]), np.array([one.longitude, other.longitude])
+    )
+    return float(2 * EARTH_RADIUS_KM * np.arcsin(min(np.linalg.norm(ends[0] - ends[1]) / 2, 1.0)))
+
+
+def nearest(places: Sequence[Place], count: int) -> dict[str, list[str]]:
+    """Each station's closest `count` others, closest first, whatever the order of `places`."""
+    from scipy.spatial import KDTree
+
+    ordered = sorted(places, key=lambda place: place.id)
+    points = unit_vectors(
+        np.array([place.latitude for place in ordered]),
+        np.array([place.longitude for place in ordered]),
+    )
+    _, found = KDTree(points).query(points, list(range(1, min(count + 1, len(ordered)) + 1)))
+    return {
+        place.id: [ordered[other].id for other in row if other != index][:count]
+        for index, (place, row) in enumerate(zip(ordered, found, strict=True))
+    }

@@ -1,0 +1,22 @@
+"""What a method says about one column of one station."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from aws_recon.core.flags import Source
+
+COVERAGE = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Arrays along time. Only the steps without an observation are read."""
+
+    source: Source
+    value: np.ndarray  # NaN where the method cannot fill
+    lower: np.ndarray  # for a direction, the arc runs clockwise from lower to upper
+    upper: np.ndarray
+    unfilled: Source = Source.MISSING  # the flag where `value` is NaN
+    draws: np.ndarray | None = None  # (realization, time)
+    reliance: dict[str, float] = field(default_factory=dict)  # evidence -> share, summing to 1
