@@ -1,0 +1,52 @@
+"""The command line. Each command is the function `command` of the module with its name."""
+
+import sys
+from importlib import import_module
+from importlib.metadata import version
+from pkgutil import iter_modules
+from typing import Annotated
+
+import typer
+
+from aws_recon.errors import InputError
+
+COMMANDS = ("demo", "init", "check", "run", "evaluate", "export")
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for name in COMMANDS:
+    if name in {module.name for module in iter_modules(__path__)}:
+        app.command(name)(import_module(f"{__name__}.{name}").command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(version("aws-recon"))
+        raise typer.Exit
+
+
+@app.callback()
+def _overview(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Complete, checked and traceable records from automatic weather stations."""
+
+
+def main() -> None:
+    from aws_recon.pipeline.text import printable
+
+    try:
+        app(prog_name="aws-recon")
+    except InputError as error:
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        remedy = "Finished work is kept: mend this, then run the same command again."
+        print(f"Error: {printable(str(error))}\n{remedy}", file=sys.stderr)
+        sys.exit(1)
