@@ -1,0 +1,1 @@
+"""The reconstruction in the forms that people share: NetCDF, CSV and CDM-OBS."""

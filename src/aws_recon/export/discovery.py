@@ -1,0 +1,105 @@
+"""The global attributes of a NetCDF file, by which ACDD 1.3 lets people find and cite it."""
+
+import json
+import re
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from aws_recon.core.variables import COLUMNS
+
+NOT_GIVEN = "not specified"
+# ACDD asks for these, and only the catalog's `attributes` can give them.
+FROM_THE_CATALOG = (
+    "institution", "license", "project", "naming_authority", "references", "acknowledgment",
+    "creator_name", "creator_email", "creator_url",
+    "publisher_name", "publisher_email", "publisher_url",
+)  # fmt: skip
+
+
+def catalog_of(cube: xr.Dataset) -> dict[str, Any]:
+    """The catalog that a store was made from. A Dataset made in memory has none."""
+    return json.loads(cube.attrs.get("catalog", "{}"))
+
+
+def global_attributes(cube: xr.Dataset, bounds: np.ndarray) -> dict[str, Any]:
+    """The catalog may reword what describes the data, but not what is measured from it."""
+    catalog = catalog_of(cube)
+    given = {
+        re.sub(r"\W", "_", name, flags=re.ASCII).lstrip("_0123456789"): text
+        for name, text in catalog.get("attributes", {}).items()
+    }
+    created = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    resolution, adjective = _resolution(bounds)
+    network = catalog.get("name", "network")
+    ids = [str(station) for station in cube.station.values]
+    subject = f"station {ids[0]}" if len(ids) == 1 else f"{len(ids)} stations"
+    variables = dict.fromkeys(COLUMNS[name] for name in COLUMNS if name in cube)
+    described = {
+        "title": f"{network}: {adjective} weather record of {subject}",
+        "summary": (
+            f"The {adjective} record of {subject}, as processed by aws-recon. A value of a "
+            "variable X is a measurement only where X_source says observed."
+        ),
+        "keywords": ", ".join(variable.standard_name for variable in variables),
+        "source": "automatic weather stations",
+        "comment": "time_bnds gives the interval in UTC that each value stands for.",
+        "processing_level": "see X_source and the other flags of each variable X",
+        **dict.fromkeys(FROM_THE_CATALOG, NOT_GIVEN),
+        **{name: text for name, text in given.items() if name and text.strip()},
+    }
+    parts = [described.get("id", network), *(ids if len(ids) == 1 else []), adjective]
+    written = f"{created} written by aws-recon {version('aws-recon')}"
+    times = np.datetime_as_string(cube.time.values[[0, -1]], "s", "UTC")
+    return described | {
+        "Conventions": "CF-1.11, ACDD-1.3",
+        "featureType": "timeSeries",
+        "standard_name_vocabulary": "CF Standard Name Table v93",
+        "id": re.sub(r"\s", "_", "_".join(parts)),
+        "comment": " ".join([described["comment"], *cube.attrs.get("export_notes", [])]),
+        "history": "\n".join(filter(None, [described.get("history"), written])),
+        "date_created": created,
+        "time_coverage_start": str(times[0]),
+        "time_coverage_end": str(times[1]),
+        "time_coverage_duration": f"PT{(bounds[-1, 1] - bounds[0, 0]) // np.timedelta64(1, 'h')}H",
+        "time_coverage_resolution": resolution,
+        **_extent(cube),
+    }
+
+
+def _resolution(bounds: np.ndarray) -> tuple[str, str]:
+    hours = (bounds[0, 1] - bounds[0, 0]) / np.timedelta64(1, "h")
+    if hours <= 1:
+        return "PT1H", "hourly"
+    return ("P1D", "daily") if hours < 48 else ("P1M", "monthly")
+
+
+def known_elevations(cube: xr.Dataset) -> np.ndarray:
+    elevations = cube.elevation.values if "elevation" in cube.variables else np.array([])
+    return elevations[np.isfinite(elevations)].astype(float)
+
+
+def _extent(cube: xr.Dataset) -> dict[str, Any]:
+    south, north = float(cube.latitude.min()), float(cube.latitude.max())
+    west, east = float(cube.longitude.min()), float(cube.longitude.max())
+    corners = [(south, west), (south, east), (north, east), (north, west), (south, west)]
+    ring = ", ".join(f"{latitude} {longitude}" for latitude, longitude in corners)
+    point = south == north and west == east
+    heights = known_elevations(cube)
+    return {
+        "geospatial_lat_min": south,
+        "geospatial_lat_max": north,
+        "geospatial_lon_min": west,
+        "geospatial_lon_max": east,
+        "geospatial_bounds": f"POINT ({south} {west})" if point else f"POLYGON (({ring}))",
+        "geospatial_bounds_crs": "EPSG:4326",
+        # ACDD insists on a vertical extent. Without elevations, all we know is: on the ground.
+        "geospatial_vertical_min": heights.min() if heights.size else 0.0,
+        "geospatial_vertical_max": heights.max() if heights.size else 0.0,
+        "geospatial_vertical_positive": "up",
+        "geospatial_vertical_units": "m",
+        "geospatial_bounds_vertical_crs": "EPSG:5714" if heights.size else "height above ground",
+    }
