@@ -1,11 +1,95 @@
 """The catalog's `qc` and `exclude` sections."""
 
-from aws_recon.catalog.base import Section
+import datetime as dt
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from aws_recon.catalog.base import Column, Section
+from aws_recon.core.variables import COLUMNS
+
+
+def _moment(value: Any) -> Any:
+    """A date stays a date, as it stands for its whole day. A time becomes UTC."""
+    if isinstance(value, str | np.datetime64):
+        text = str(value).strip()
+        try:
+            value = (dt.date if len(text) <= 10 else dt.datetime).fromisoformat(text)
+        except ValueError:
+            raise ValueError(
+                f"{text!r} is no date. Write 2022-03-31 or 2022-03-31T18:00."
+            ) from None
+    if not isinstance(value, dt.date):
+        raise ValueError(f"{value!r} is no date. Write 2022-03-31 or 2022-03-31T18:00.")
+    if isinstance(value, dt.datetime) and value.tzinfo:
+        return value.astimezone(dt.UTC).replace(tzinfo=None)
+    return value
+
+
+Moment = Annotated[dt.datetime | dt.date, BeforeValidator(_moment)]
+
+
+class Scope(Section):
+    """A station and a variable; all of them where one is left out."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    station: str | None = None
+    variable: Column | None = None  # a variable takes its minimum and maximum with it
+
+    def covers(self, station: str, column: str) -> bool:
+        named = (None, column, COLUMNS[column].name)
+        return self.station in (None, station) and self.variable in named
+
+
+class Exclusion(Scope):
+    """A period on which the user overrules the tests, in `exclude` or in `qc.keep`."""
+
+    station: str
+    start: Moment | None = Field(None, alias="from")
+    end: Moment | None = Field(None, alias="to")
+    reason: str = ""
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.start and not self.steps(np.array([self.start], "datetime64[s]")).stop:
+            raise ValueError(f"`from` ({self.start}) is after `to` ({self.end}). Swap them.")
+        return self
+
+    def steps(self, stamps: np.ndarray) -> slice:
+        """The stamps from `from` to `to`, both included."""
+        seconds = stamps.astype("datetime64[s]")
+        first, stop = 0, len(stamps)
+        if self.start:
+            first = int(np.searchsorted(seconds, np.datetime64(self.start, "s")))
+        if self.end:
+            unit = "s" if isinstance(self.end, dt.datetime) else "D"
+            stop = int(np.searchsorted(seconds, np.datetime64(self.end, unit) + 1))
+        return slice(first, stop)
+
+
+class Rule(Scope):
+    """Turns a test on or off, or tunes it. Any further key is an option of that test."""
+
+    model_config = ConfigDict(extra="allow")
+
+    test: str
+    action: Literal["reject", "suspect", "skip"] | None = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.model_extra or {}
+
+    @model_validator(mode="after")
+    def _suits_its_test(self) -> Self:
+        from aws_recon.qc.selection import validate  # the tests import this module
+
+        validate(self)
+        return self
 
 
 class QcSettings(Section):
-    preset: str = "default"
-
-
-class Exclusion(Section):
-    station: str
+    preset: Literal["default", "basic", "wascal", "titicaca"] = "default"
+    tests: list[Rule] = []  # applied in order, after those of the preset
+    keep: list[Exclusion] = []

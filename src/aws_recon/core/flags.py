@@ -29,6 +29,7 @@ class Source(IntEnum):
     LINEAR = 22
     REANALYSIS = 23
     REANALYSIS_DEBIASED = 24
+    AT_LIMIT = 25  # the sensor read just off a limit, such as 101% humidity: the limit itself
 
 
 class Verdict(IntEnum):
@@ -45,3 +46,25 @@ class Check(IntFlag):
     ORDER = auto()  # minimum <= mean <= maximum
     EXCLUDED = auto()  # by the catalog
     REBUILT = auto()  # from the samples that passed
+    KEPT = auto()  # by the catalog, whatever the tests say
+    OVERSHOOT = auto()
+    TRACE = auto()
+    UNIT = auto()
+    SEA_LEVEL = auto()
+    CLOCK = auto()
+    STUCK = auto()
+    DIM = auto()
+    SPIKE = auto()
+    OFFSET = auto()
+    GAIN = auto()
+    DEAD_GAUGE = auto()
+    CONTRADICTION = auto()
+    STEP = auto()
+    PERSISTENCE = auto()
+    IQR = auto()
+    BIWEIGHT = auto()
+    LOF = auto()
+    CONSENSUS = auto()
+
+
+AT_LIMIT = Check.OVERSHOOT | Check.TRACE  # rejections that say what the true value was

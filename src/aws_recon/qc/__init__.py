@@ -1,0 +1,1 @@
+"""Quality control: which observations to reject or doubt, and why."""

@@ -1,0 +1,80 @@
+"""What a test is, and what it is given."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import ClassVar
+
+import numpy as np
+
+from aws_recon.catalog.base import Section
+from aws_recon.core.flags import Check
+from aws_recon.core.station import Arrays, Place, Station
+from aws_recon.core.variables import COLUMNS, VARIABLES, Variable
+from aws_recon.qc.expectation import Expectation
+
+
+class Stage(IntEnum):
+    """A test sees the values that the stages before its own did not reject."""
+
+    READING = 0  # is this a possible reading?
+    SERIES = 1  # does the series behave as a working sensor does?
+    EXPECTED = 2  # does it agree with predictors, neighbours and the station's habits?
+    VARIABLES = 3  # does it agree with the station's other sensors?
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    steps: np.ndarray | slice  # a mask, indices or a slice; steps without a value are ignored
+    sure: bool = True  # if not, the values are suspect but kept
+    detail: str = ""  # about one unbroken spell, for the list of episodes
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One column of one station, before a test."""
+
+    station: Station  # as read
+    column: str
+    passed: Arrays  # every column, NaN where an earlier stage rejected the value
+    tuned: Callable[[type["Test"]], "Test"]  # another test, with its options for this column
+    expectation: Expectation
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.passed[self.column]
+
+    @property
+    def variable(self) -> Variable:
+        return COLUMNS[self.column]
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """A station's record as the logger wrote it, at any spacing."""
+
+    place: Place
+    times: np.ndarray  # datetime64[ns], the end of each sample
+    values: Arrays
+
+
+class Test(Section):
+    """A subclass in `checks/` is a test. Its fields are its options in the catalog."""
+
+    check: ClassVar[Check]  # its bit, whose name in lower case is the test's name
+    stage: ClassVar[Stage]
+    reason: ClassVar[str]
+    variables: ClassVar[tuple[Variable, ...]] = tuple(VARIABLES.values())
+    blames_sensor: ClassVar[bool] = True  # so a mean takes its minimum and maximum with it
+
+    @abstractmethod
+    def find(self, case: Case) -> Iterator[Finding]: ...
+
+    def find_in_samples(self, samples: Samples, column: str) -> np.ndarray | None:
+        """A mask of the samples to reject before aggregation, if the test can tell."""
+        return None
+
+
+def name_of(check: Check) -> str:
+    return str(check.name).lower()

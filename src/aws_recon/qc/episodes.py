@@ -1,0 +1,103 @@
+"""Flags as a short list that a person can read."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from aws_recon.core.flags import AT_LIMIT, Check, Verdict
+from aws_recon.core.station import Arrays
+from aws_recon.core.timeline import Timeline
+from aws_recon.core.variables import VARIABLES, Variable
+from aws_recon.qc.base import name_of
+from aws_recon.qc.checks import TESTS
+
+FIELDS = ("station", "variable", "from", "to", "steps", "verdict", "test", "reason", "detail")
+REASONS = {
+    Check.EXCLUDED: "excluded by the catalog",
+    Check.REBUILT: "rebuilt without a bad sample",
+    **{test.check: test.reason for test in TESTS.values()},
+}
+LONGEST_PAUSE = 2  # days of sound values that one episode may span
+LONGEST_GAP = 30  # days without any value, likewise
+
+
+@dataclass(frozen=True)
+class Note:
+    """What a test had to say about the steps from `first` to `last`."""
+
+    check: Check
+    first: int
+    last: int
+    text: str
+
+
+def episodes_of(
+    station: str, timeline: Timeline, arrays: Arrays, notes: Mapping[str, Sequence[Note]]
+) -> pd.DataFrame:
+    """One row for each spell that one test found in one variable, with the columns `FIELDS`."""
+    rows = [
+        (station, *row)
+        for variable in VARIABLES.values()
+        for row in _of_variable(variable, timeline, arrays, notes)
+    ]
+    types = dict.fromkeys(FIELDS, "str") | {"from": "M8[ns]", "to": "M8[ns]", "steps": "int64"}
+    table = pd.DataFrame(rows, columns=FIELDS).astype(types)
+    return table.sort_values(["from", "variable"], kind="stable", ignore_index=True)
+
+
+def _of_variable(
+    variable: Variable, timeline: Timeline, arrays: Arrays, notes: Mapping[str, Sequence[Note]]
+) -> Iterator[tuple]:
+    """What a minimum or maximum shares with its mean is listed once, under the mean."""
+    listed = np.zeros(len(timeline), np.uint32)
+    for column in variable.columns:
+        if f"{column}_qc" not in arrays:
+            continue
+        bits, verdicts = arrays[f"{column}_qc"].astype(np.uint32), arrays[f"{column}_verdict"]
+        rejected, observed = verdicts == Verdict.REJECTED, arrays[f"{column}_observed"]
+        # A rebuilt step carries its sample's bits too, but is one finding.
+        bits = np.where((bits & Check.REBUILT > 0) & ~rejected, np.uint32(Check.REBUILT), bits)
+        bits = np.where(verdicts == Verdict.GOOD, np.uint32(0), bits & ~listed)
+        if column == variable.name:
+            listed = bits
+        for check in Check(int(np.bitwise_or.reduce(bits))) & ~Check.KEPT:
+            for verdict in (Verdict.REJECTED, Verdict.SUSPECT):
+                steps = np.flatnonzero((bits & check > 0) & (verdicts == verdict))
+                for spell in _spells(steps, check, np.isfinite(observed), timeline):
+                    yield (
+                        column,
+                        timeline.stamps[spell[0]],
+                        timeline.stamps[spell[-1]],
+                        len(spell),
+                        verdict.name.lower(),
+                        name_of(check),
+                        REASONS[check],
+                        _noted(notes.get(column, ()), check, spell)
+                        or _readings(observed[spell], variable),
+                    )
+
+
+def _spells(
+    steps: np.ndarray, check: Check, known: np.ndarray, timeline: Timeline
+) -> list[np.ndarray]:
+    if not len(steps):
+        return []
+    if check & AT_LIMIT:  # a habit of the sensor, which would otherwise be listed nightly
+        return [steps]
+    day = timeline.steps_per_day
+    paused = np.diff(np.cumsum(known)[steps]) > LONGEST_PAUSE * day
+    return np.split(steps, np.flatnonzero(paused | (np.diff(steps) > LONGEST_GAP * day)) + 1)
+
+
+def _noted(notes: Iterable[Note], check: Check, spell: np.ndarray) -> str:
+    texts = [
+        n.text for n in notes if n.check == check and n.first <= spell[-1] and n.last >= spell[0]
+    ]
+    return "; ".join(list(dict.fromkeys(texts))[:3])
+
+
+def _readings(values: np.ndarray, variable: Variable) -> str:
+    ends = dict.fromkeys(f"{end:.5g}" for end in (values.min(), values.max()))
+    return f"read {' to '.join(ends)} {variable.units}"

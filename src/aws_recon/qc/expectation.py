@@ -1,0 +1,5 @@
+"""What a column should have read."""
+
+
+class Expectation:
+    pass

@@ -1,0 +1,21 @@
+"""Tests on the logger's own samples, so that one bad sample does not spoil its hour."""
+
+import numpy as np
+
+from aws_recon.catalog.qc import QcSettings
+from aws_recon.core.station import Arrays, Place
+from aws_recon.qc.base import Samples
+from aws_recon.qc.selection import Selection
+
+
+def screen(times: np.ndarray, values: Arrays, place: Place, settings: QcSettings) -> Arrays:
+    """For each column, the bits of the tests that each sample fails. Any bit rejects it."""
+    failed = {}
+    for column, series in values.items():
+        bits = failed[column] = np.zeros(len(times), np.uint32)
+        for test, may_reject in Selection.of(settings, place.id, column).tests():
+            samples = Samples(place, times, {column: series})
+            if may_reject and (found := test.find_in_samples(samples, column)) is not None:
+                bits[found] |= np.uint32(test.check)
+                series = np.where(found, np.nan, series)
+    return failed
