@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from dask.delayed import Delayed
 
 from aws_recon.catalog.fill import FillSettings
-from aws_recon.core.station import Arrays, Station, nearest
+from aws_recon.core.station import Arrays, Station
 from aws_recon.core.tasks import Network, opaque, task
-from aws_recon.methods import fusion
 from aws_recon.methods.estimate import Estimate
 from aws_recon.methods.finish import finish
+from aws_recon.methods.interface import all_inputs, merged
+from aws_recon.methods.registry import method_named
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,8 @@ class Filled:
 
 def fill_inputs(network: Network, settings: FillSettings) -> dict[str, list[str]]:
     """The other stations on which each station's fill depends."""
-    return nearest(network.places, fusion.neighbour_count(network.timeline))
+    methods = [method_named(name) for name in _columns_by_method(network, settings)]
+    return all_inputs(methods, network, settings)
 
 
 def fill_tasks(
@@ -29,15 +31,27 @@ def fill_tasks(
 ) -> dict[str, Delayed]:
     """For each of `stations`, a task that gives its `Filled`."""
     stations = list(stations)
-    estimates = fusion.plan(network, stations, list(network.columns), settings.realizations)
+    plans = [
+        method_named(name).plan(network, stations, columns, settings)
+        for name, columns in _columns_by_method(network, settings).items()
+    ]
+    shared = opaque(settings)
     return {
-        station: task(_finished, network.load(station), estimates[station], opaque(settings))
+        station: task(_finished, network.load(station), [plan[station] for plan in plans], shared)
         for station in stations
     }
 
 
+def _columns_by_method(network: Network, settings: FillSettings) -> dict[str, list[str]]:
+    columns: dict[str, list[str]] = {}
+    for column in network.columns:
+        columns.setdefault(settings.method_of(column), []).append(column)
+    return columns
+
+
 def _finished(
-    station: Station, estimates: Mapping[str, Estimate], settings: FillSettings
+    station: Station, parts: Iterable[Mapping[str, Estimate]], settings: FillSettings
 ) -> Filled:
+    estimates = merged(*parts)
     reliance = {column: estimate.reliance for column, estimate in estimates.items()}
     return Filled(finish(station, estimates, settings), reliance)

@@ -1,0 +1,1 @@
+"""Scoring methods on observations that were hidden from them."""

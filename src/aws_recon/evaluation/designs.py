@@ -1,0 +1,163 @@
+"""The ways of choosing which observations to hide. None of them looks at the values."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from dask.delayed import Delayed
+
+from aws_recon.catalog.fill import EvaluateSettings
+from aws_recon.core.series import runs
+from aws_recon.core.station import Station
+from aws_recon.core.tasks import Network, task
+from aws_recon.core.timeline import Timeline
+from aws_recon.core.variables import VARIABLES
+from aws_recon.errors import InputError
+from aws_recon.features.targets import measured
+from aws_recon.methods import holdout
+from aws_recon.methods.holdout import Masks
+
+Outage = tuple[int, tuple[str, ...]]  # its length, and the variables that were down
+_TEST_SHARE = 0.2
+_OUTAGE_SHARE = 0.15
+_DOWN_TOO = 0.9  # share of an outage for which another variable must be missing to be part of it
+
+
+@dataclass(frozen=True)
+class Round:
+    """One fill of the network with some observations hidden."""
+
+    masks: Mapping[str, Delayed]  # by station, a task that gives its `Masks`
+    groups: Mapping[str, str | None]  # by scored station, where its scores go; None: by gap length
+
+
+def rounds_of(network: Network, stations: Sequence[str], settings: EvaluateSettings) -> list[Round]:
+    return _DESIGNS[settings.hide](network, stations, settings)
+
+
+def _gaps(network: Network, stations: Sequence[str], settings: EvaluateSettings) -> list[Round]:
+    masks = _everywhere(network, holdout.gaps_of_every_length, "test", settings.seed)
+    return [Round(masks, dict.fromkeys(stations))]
+
+
+def _outages(network: Network, stations: Sequence[str], settings: EvaluateSettings) -> list[Round]:
+    found = [task(outages_of, network.load(one)) for one in sorted(p.id for p in network.places)]
+    masks = _everywhere(network, drawn_outages, task(_pooled, found), settings.seed)
+    return [Round(masks, dict.fromkeys(stations))]
+
+
+def _random(network: Network, stations: Sequence[str], settings: EvaluateSettings) -> list[Round]:
+    return [
+        Round(
+            _everywhere(network, random_steps, share, settings.seed),
+            dict.fromkeys(stations, f"{100 * share:g}%"),
+        )
+        for share in sorted(set(settings.shares))
+    ]
+
+
+def _chronological(
+    network: Network, stations: Sequence[str], settings: EvaluateSettings
+) -> list[Round]:
+    """One station at a time, or none would have a neighbour left."""
+    name = f"last {_TEST_SHARE:.0%}"
+    return [Round({one: task(last_part, network.load(one))}, {one: name}) for one in stations]
+
+
+def _years(network: Network, stations: Sequence[str], settings: EvaluateSettings) -> list[Round]:
+    """In each round the stations lose different years, so that they keep most neighbours."""
+    years = np.unique(_years_of(network.timeline)).tolist()
+    if len(years) < 2:
+        raise InputError("Hiding by year needs a record of two years or more. Use `gaps` instead.")
+    rounds = []
+    for turn in range(len(years)):
+        lost = {one: years[(turn + n) % len(years)] for n, one in enumerate(sorted(stations))}
+        masks = {one: task(one_year, network.load(one), year) for one, year in lost.items()}
+        rounds.append(Round(masks, {one: str(year) for one, year in lost.items()}))
+    return rounds
+
+
+_DESIGNS = {
+    "gaps": _gaps,
+    "outages": _outages,
+    "years": _years,
+    "chronological": _chronological,
+    "random": _random,
+}
+
+
+def _everywhere(network: Network, hide: Callable[..., Masks], *args: object) -> dict[str, Delayed]:
+    return {place.id: task(hide, network.load(place.id), *args) for place in network.places}
+
+
+def _main_columns(station: Station) -> dict[str, str]:
+    """By variable, the first column that has observations: the mean, if it has."""
+    found = {name: measured(station, variable) for name, variable in VARIABLES.items()}
+    return {name: columns[0] for name, columns in found.items() if columns}
+
+
+def _years_of(timeline: Timeline) -> np.ndarray:
+    return timeline_periods(timeline, "Y") + 1970
+
+
+def timeline_periods(timeline: Timeline, unit: str) -> np.ndarray:
+    """The number of each step's month ("M") or year ("Y") since 1970."""
+    instants = timeline.stamps if timeline.daily else timeline.middles
+    return instants.astype(f"datetime64[{unit}]").astype(int)
+
+
+def one_year(station: Station, year: int) -> Masks:
+    return dict.fromkeys(VARIABLES, _years_of(station.timeline) == year)
+
+
+def last_part(station: Station) -> Masks:
+    """The last fifth of each variable's observations."""
+    masks = {}
+    for name, column in _main_columns(station).items():
+        known = np.flatnonzero(np.isfinite(station.values[column]))
+        masks[name] = np.arange(len(station.timeline)) >= known[int((1 - _TEST_SHARE) * len(known))]
+    return masks
+
+
+def random_steps(station: Station, share: float, seed: int) -> Masks:
+    order = holdout.generator(station, "random", seed).permutation(len(station.timeline))
+    return dict.fromkeys(VARIABLES, order < share * len(order))
+
+
+def outages_of(station: Station) -> list[Outage]:
+    """Those within each variable's record. One that took several variables down counts once."""
+    columns = _main_columns(station)
+    missing = {name: np.isnan(station.values[column]) for name, column in columns.items()}
+    counted: Masks = {name: np.zeros_like(gaps) for name, gaps in missing.items()}
+    outages = []
+    for name, column in columns.items():
+        span = holdout.span_of(station.values[column])
+        for start, stop in zip(*runs(holdout.outage(station, column)), strict=True):
+            steps = slice(start, stop)
+            if span.start < start and stop < span.stop and counted[name][steps].mean() < _DOWN_TOO:
+                down = tuple(one for one in columns if missing[one][steps].mean() >= _DOWN_TOO)
+                outages.append((int(stop - start), down))
+                for one in down:
+                    counted[one][steps] = True
+    return outages
+
+
+def _pooled(found: Sequence[Sequence[Outage]]) -> list[Outage]:
+    if not any(found):
+        raise InputError("This network has no outages to draw from. Hide by `gaps` instead.")
+    return [outage for outages in found for outage in outages]
+
+
+def drawn_outages(station: Station, pool: Sequence[Outage], seed: int) -> Masks:
+    """Outages of the pool, at random times. One too long for the record is cut short."""
+    random = holdout.generator(station, "outages", seed)
+    span = holdout.span_of(*station.values.values())
+    longest = max(int(holdout.LONGEST_SHARE * len(span)), 1)
+    lengths = np.minimum([length for length, _ in pool], longest)
+    drawn = random.integers(len(pool), size=int(_OUTAGE_SHARE * len(span)) + 1)
+    drawn = drawn[: np.searchsorted(np.cumsum(lengths[drawn]), _OUTAGE_SHARE * len(span)) + 1]
+    blocks = holdout.scatter(lengths[drawn], span, len(station.timeline), random)
+    return {
+        name: np.isin(blocks, [n for n, one in enumerate(drawn) if name in pool[one][1]])
+        for name in VARIABLES
+    }

@@ -1,0 +1,104 @@
+"""The tasks that score methods on the same hidden values."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from dask.delayed import Delayed
+
+from aws_recon.catalog.fill import EvaluateSettings, FillSettings
+from aws_recon.core.station import Arrays, Station
+from aws_recon.core.tasks import Network, task
+from aws_recon.core.variables import COLUMNS
+from aws_recon.errors import InputError, suggest
+from aws_recon.evaluation import metrics
+from aws_recon.evaluation.designs import Round, rounds_of, timeline_periods
+from aws_recon.methods import holdout
+from aws_recon.methods.graph import fill_tasks
+
+ALL = "all"
+BASELINES = ("linear", "neighbour-regression", "reanalysis-debiased")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`sums` gives an array along methods, stations, columns, groups and `metrics.SUMS`."""
+
+    methods: list[str]
+    stations: list[str]
+    columns: list[str]
+    groups: list[str]  # the first is ALL
+    sums: Delayed
+
+
+def evaluation_of(network: Network, fill: FillSettings, settings: EvaluateSettings) -> Evaluation:
+    """Without a list of methods, that of `fill` is set beside the baselines."""
+    known = [place.id for place in network.places]
+    stations = list(dict.fromkeys(settings.stations or known))
+    for station in stations:
+        if station not in known:
+            raise InputError(f"There is no station {station!r} to score. {suggest(station, known)}")
+    methods = {} if settings.methods else {fill.label: fill.method}
+    methods |= {name: name for name in settings.methods or BASELINES}
+    rounds = rounds_of(network, stations, settings)
+    named = [group for one in rounds for group in one.groups.values() if group]
+    by_length = [one.name for one in holdout.gap_classes(network.timeline)]
+    groups = [ALL, *(sorted(set(named), key=lambda name: (len(name), name)) or by_length)]
+    parts: dict[str, dict[str, list[Delayed]]] = {m: {s: [] for s in stations} for m in methods}
+    for one in rounds:
+        for name, fills in fills_of(network, one, methods, fill).items():
+            for station, arrays in fills.items():
+                truth, masks = network.load(station), one.masks[station]
+                scored = task(_sums, truth, masks, arrays, groups, one.groups[station])
+                parts[name][station].append(scored)
+    total = task(_stacked, [list(by_station.values()) for by_station in parts.values()])
+    return Evaluation(list(methods), stations, _in_order(network.columns), groups, total)
+
+
+def fills_of(
+    network: Network, trial: Round, methods: Mapping[str, object], fill: FillSettings
+) -> dict[str, dict[str, Delayed]]:
+    """By method and station, its filled arrays. No task of theirs can reach a hidden value."""
+    given = holdout.network_without(network, trial.masks)
+    everywhere = {"extend": True, "max_gap": None, "realizations": 0}
+    fills = {}
+    for name, method in methods.items():
+        settings = fill.model_copy(update={"method": method, **everywhere})
+        filled = fill_tasks(given, settings, trial.groups)
+        fills[name] = {station: result.arrays for station, result in filled.items()}
+    return fills
+
+
+def _in_order(columns: Mapping[str, object]) -> list[str]:
+    return [column for column in COLUMNS if column in columns]
+
+
+def _stacked(parts: Sequence[Sequence[Sequence[np.ndarray]]]) -> np.ndarray:
+    return np.array(parts).sum(axis=2)
+
+
+def _sums(
+    station: Station, masks: holdout.Masks, filled: Arrays, groups: Sequence[str], group: str | None
+) -> np.ndarray:
+    """(column, group, sum) for one round."""
+    sums = np.zeros((len(station.values), len(groups), len(metrics.SUMS)))
+    months = timeline_periods(station.timeline, "M")
+    months -= months[0]
+    for row, column in enumerate(_in_order(station.values)):
+        variable, truth = COLUMNS[column], station.values[column]
+        hidden = masks.get(variable.name, np.zeros(len(truth), bool))
+        if group is None:
+            lengths = holdout.gap_lengths(station, column, hidden)
+            numbers = 1 + holdout.class_of(lengths, station.timeline)
+        else:
+            numbers = np.full(len(truth), groups.index(group))
+        observed = np.bincount(months, np.isfinite(truth))
+        scored = holdout.scored(station, column, hidden)
+        for number in (0, *np.unique(numbers[scored])):
+            steps = np.flatnonzero(scored & (numbers == number) if number else scored)
+            value, lower, upper = (filled[column + end][steps] for end in ("", "_lower", "_upper"))
+            tally = metrics.tally(value, truth[steps], variable)
+            tally |= metrics.interval_tally(lower, upper, truth[steps], variable)
+            tally |= metrics.monthly_tally(value - truth[steps], months[steps], observed, variable)
+            sums[row, number] = [tally[name] for name in metrics.SUMS]
+    return sums

@@ -1,0 +1,126 @@
+"""Hiding observations, so that a method can be scored on values that it has not seen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from zlib import crc32
+
+import numpy as np
+from dask.delayed import Delayed
+
+from aws_recon.core.series import run_lengths
+from aws_recon.core.station import Station
+from aws_recon.core.tasks import Network, task
+from aws_recon.core.timeline import Timeline
+from aws_recon.core.variables import COLUMNS, VARIABLES
+from aws_recon.methods.finish import _self_evident as self_evident
+
+Masks = dict[str, np.ndarray]  # by variable, True where its columns are hidden
+LONGEST_SHARE = 1 / 6  # of the record, for one hidden block
+
+
+@dataclass(frozen=True)
+class GapClass:
+    name: str
+    shortest: int  # steps
+    longest: int  # of the gaps that are cut; the last class also takes any longer ones
+    share: float  # of the record that is hidden in such gaps
+
+
+_HOURLY = (
+    GapClass("1-3 h", 1, 3, 0.02),
+    GapClass("4-12 h", 4, 12, 0.025),
+    GapClass("13-24 h", 13, 24, 0.03),
+    GapClass("1-7 days", 25, 168, 0.05),
+    GapClass("over 7 days", 169, 720, 0.06),
+)
+_DAILY = (
+    GapClass("1-3 days", 1, 3, 0.05),
+    GapClass("4-30 days", 4, 30, 0.06),
+    GapClass("over 30 days", 31, 180, 0.08),
+)
+
+
+def gap_classes(timeline: Timeline) -> tuple[GapClass, ...]:
+    return _DAILY if timeline.daily else _HOURLY
+
+
+def class_of(lengths: np.ndarray, timeline: Timeline) -> np.ndarray:
+    """The place of each gap length among `gap_classes`."""
+    return np.digitize(lengths, [one.shortest for one in gap_classes(timeline)[1:]])
+
+
+def outage(station: Station, column: str) -> np.ndarray:
+    """The steps without an observation, blank nights and calms aside."""
+    return np.isnan(station.values[column]) & ~self_evident(station, column)
+
+
+def gap_lengths(station: Station, column: str, hidden: np.ndarray) -> np.ndarray:
+    """At each step, the length of the gap that it is in once `hidden` is gone too."""
+    return run_lengths(hidden | outage(station, column))
+
+
+def scored(station: Station, column: str, hidden: np.ndarray) -> np.ndarray:
+    """The hidden steps that test a method: those with an observation, and not by night."""
+    return hidden & np.isfinite(station.values[column]) & ~self_evident(station, column)
+
+
+def generator(station: Station, purpose: str, seed: int = 0) -> np.random.Generator:
+    """Random numbers that do not depend on the other stations, or on their order."""
+    return np.random.default_rng([crc32(station.place.id.encode()), crc32(purpose.encode()), seed])
+
+
+def span_of(*series: np.ndarray) -> range:
+    """From the first value in any of the series to the last."""
+    known = np.flatnonzero(np.any([np.isfinite(one) for one in series], axis=0))
+    return range(known[0], known[-1] + 1) if len(known) else range(0)
+
+
+def block_lengths(
+    shortest: int, longest: int, share: float, span: range, random: np.random.Generator
+) -> np.ndarray:
+    """Lengths that add up to about `share` of the span; none if it is too short for them."""
+    longest = min(longest, int(LONGEST_SHARE * len(span)))
+    if longest < shortest:
+        return np.zeros(0, int)
+    count = max(round(2 * share * len(span) / (shortest + longest)), 1)
+    return random.integers(shortest, longest + 1, count)
+
+
+def scatter(
+    lengths: np.ndarray, span: range, steps: int, random: np.random.Generator
+) -> np.ndarray:
+    """Blocks inside the span that never touch: at each step its block's number, or -1."""
+    order = random.permutation(len(lengths))
+    order = order[np.cumsum(lengths[order] + 1) < len(span) - 1]
+    sizes = lengths[order]
+    free_before = np.sort(random.choice(max(len(span) - sizes.sum() - 1, 0), len(sizes), False)) + 1
+    numbers = np.full(steps, -1)
+    hidden = span.start + np.repeat(free_before, sizes) + np.arange(sizes.sum())
+    numbers[hidden] = np.repeat(order, sizes)
+    return numbers
+
+
+def gaps_of_every_length(station: Station, purpose: str, seed: int = 0) -> Masks:
+    """Outages of the whole station, in each class of length that its record has room for."""
+    random, span = generator(station, purpose, seed), span_of(*station.values.values())
+    lengths = [
+        block_lengths(one.shortest, one.longest, one.share, span, random)
+        for one in gap_classes(station.timeline)
+    ]
+    hidden = scatter(np.concatenate(lengths), span, len(station.timeline), random) >= 0
+    return dict.fromkeys(VARIABLES, hidden)
+
+
+def without(station: Station, masks: Masks) -> Station:
+    """The companions go too, as they repeat the values."""
+    values = {
+        column: np.where(masks.get(COLUMNS[column].name, False), np.nan, series)
+        for column, series in station.values.items()
+    }
+    return replace(station, values=values, companions={})
+
+
+def network_without(network: Network, masks: Mapping[str, Delayed]) -> Network:
+    """The network as methods may see it. `masks` holds, by station, a task that gives `Masks`."""
+    loads = {station: task(without, network.load(station), one) for station, one in masks.items()}
+    return replace(network, load=lambda one: loads[one] if one in loads else network.load(one))

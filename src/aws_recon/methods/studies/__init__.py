@@ -1,0 +1,1 @@
+"""The methods of the WASCAL, Titicaca and Burkina studies, and their baselines."""
