@@ -1,0 +1,184 @@
+"""Where tasks run: this process, worker processes on this computer, or a cluster."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+import dask
+from dask.delayed import Delayed
+from dask.sizeof import sizeof
+from dask.system import CPU_COUNT
+from distributed import Client, LocalCluster, as_completed, get_client
+
+from aws_recon.core.station import Station
+from aws_recon.errors import InputError
+from aws_recon.pipeline.progress import say, showing
+
+_LOCAL_SETTINGS = {
+    # A long fit is no sign of a dead worker, and a laptop may sleep.
+    "distributed.scheduler.worker-ttl": None,
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.large-graph-warning-threshold": "1GB",
+}
+
+
+@sizeof.register(Station)
+def _station_size(station: Station) -> int:
+    """So that the scheduler moves tasks to stations, and not stations to tasks."""
+    return sizeof([station.values, station.predictors, station.companions])
+
+
+@dataclass
+class _Pool:
+    client: Client | None = None
+    threads: int = CPU_COUNT  # for tasks that run in this process
+    start: Callable[[], Client] | None = None  # put off until there is real work
+    stack: ExitStack = field(default_factory=ExitStack)
+
+
+_pool: ContextVar[_Pool] = ContextVar("pool")
+
+
+@contextmanager
+def cluster(workers: int | None = None, scheduler: str | None = None) -> Iterator[None]:
+    """The command line's choice. Without it, tasks go to the current client, or to threads."""
+    if workers and scheduler:
+        raise InputError("Give --workers for this computer or --scheduler for a cluster, not both.")
+    pool = _Pool(threads=workers or CPU_COUNT)
+    with pool.stack:
+        if scheduler:
+            pool.client = pool.stack.enter_context(_connect(scheduler))
+        elif pool.threads > 1:
+            pool.start = lambda: _start_processes(pool)
+        pool.stack.callback(_pool.reset, _pool.set(pool))
+        yield
+
+
+def current_client() -> Client | None:
+    """The client that tasks would go to now."""
+    if pool := _pool.get(None):
+        return pool.client
+    try:
+        return get_client()
+    except ValueError:
+        return None
+
+
+def width() -> int:
+    """How many tasks can run at once."""
+    client = current_client()
+    return max(sum(client.nthreads().values()), 1) if client else _pool.get(_Pool()).threads
+
+
+def compute(tasks: Mapping[str, Delayed], label: str, light: bool = False) -> dict[str, Any]:
+    """Each task's result. `light` work is not worth starting processes for."""
+    with showing(label, len(tasks)) as advance:
+        return outcomes(tasks, advance, lambda error: False, light)
+
+
+def outcomes(
+    tasks: Mapping[str, Delayed],
+    advance: Callable[[float], None],
+    bearable: Callable[[Exception], bool],
+    light: bool = False,
+) -> dict[str, Any]:
+    """Each task's result, or its error if that is `bearable`. Any other error is raised."""
+    if not tasks:
+        return {}
+    pool = _pool.get(_Pool())
+    if pool.start and not pool.client and not light:
+        pool.client = pool.start()
+    ended: dict[Any, Any] = {}
+
+    def end(key: Any, outcome: Any) -> None:
+        ended[key] = outcome
+        advance(1)
+
+    if client := current_client():
+        _on_workers(client, list(tasks.values()), end, bearable)
+    else:
+        _on_threads(pool.threads, list(tasks.values()), end, bearable)
+    return {name: ended[task.key] for name, task in tasks.items()}
+
+
+def _on_threads(
+    threads: int,
+    tasks: list[Delayed],
+    end: Callable[[Any, Any], None],
+    bearable: Callable[[Exception], bool],
+) -> None:
+    waiting = {task.key: task for task in tasks}
+
+    def note(key: Any, result: Any, *_: Any) -> None:
+        if waiting.pop(key, None) is not None:
+            end(key, result)
+
+    try:
+        # Leaving the pool waits for tasks that are under way, so none writes after an error.
+        with ThreadPoolExecutor(threads) as pool:
+            callbacks = [(None, None, None, note, None)]
+            results = dask.compute(*tasks, scheduler="threads", pool=pool, callbacks=callbacks)
+        for task, result in zip(tasks, results, strict=True):
+            note(task.key, result)
+    except Exception as error:
+        if not bearable(error):
+            raise
+        if len(tasks) == 1:
+            return note(tasks[0].key, error)
+        # This scheduler stops at the first error without naming the task, so halve the rest.
+        rest = list(waiting.values())
+        for half in filter(None, (rest[: len(rest) // 2], rest[len(rest) // 2 :])):
+            _on_threads(threads, half, end, bearable)
+
+
+def _on_workers(
+    client: Client,
+    tasks: list[Delayed],
+    end: Callable[[Any, Any], None],
+    bearable: Callable[[Exception], bool],
+) -> None:
+    futures = client.compute(tasks)
+    try:
+        for future in as_completed(futures, loop=client.loop):
+            try:
+                end(future.key, future.result())
+            except Exception as error:
+                if future.status != "error" or not bearable(error):
+                    raise
+                end(future.key, error)
+    finally:
+        client.cancel(futures)
+
+
+def _connect(address: str) -> Client:
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Give --scheduler the address that the "
+            "scheduler printed when it started, such as tcp://10.0.0.5:8786."
+        ) from None
+    if not client.nthreads():
+        say("Waiting for the cluster's first worker.")
+        client.wait_for_workers(1)
+    return client
+
+
+def _start_processes(pool: _Pool) -> Client:
+    """Processes, because threads would queue for Python's lock and for NetCDF's."""
+    pool.stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
+    workers = LocalCluster(
+        n_workers=pool.threads,
+        threads_per_worker=1,
+        memory_limit=0,
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+        silence_logs=logging.CRITICAL,
+    )
+    pool.stack.enter_context(workers)
+    return pool.stack.enter_context(Client(workers, set_as_default=False))

@@ -1,0 +1,96 @@
+"""The cache. A part is one stage's result for one station or file, filed under its key.
+
+Its arrays are kept as finished Zarr chunks, so a store is made by linking parts together.
+Its manifest is written last: a part without one does not exist.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pydantic_core import to_json
+
+from aws_recon.core.station import Arrays
+from aws_recon.pipeline.folder import CACHE, Folder
+from aws_recon.pipeline.store import decode_chunk, encode_chunk
+
+_MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Where a part belongs."""
+
+    folder: Folder
+    stage: str
+    key: str
+
+    def name(self, file: str) -> str:
+        return f"{CACHE}/{self.stage}/{self.key}/{file}"
+
+    def save(
+        self,
+        arrays: Arrays | None = None,
+        files: Mapping[str, bytes] | None = None,
+        notes: Any = None,
+    ) -> None:
+        chunks = {name: encode_chunk(array) for name, array in (arrays or {}).items()}
+        contents = chunks | dict(files or {})
+        digest = hashlib.sha256(to_json(notes))
+        for name, data in sorted(contents.items()):
+            digest.update(name.encode() + data)
+        manifest = {
+            "digest": digest.hexdigest(),
+            "types": {name: array.dtype.str for name, array in (arrays or {}).items()},
+            "notes": notes,
+        }
+        self.folder.write_all({self.name(name): data for name, data in contents.items()})
+        self.folder.write(self.name(_MANIFEST), to_json(manifest))
+
+
+@dataclass(frozen=True)
+class Part:
+    slot: Slot
+    digest: str  # of its contents: later keys use it, so a change without effect ends here
+    types: dict[str, str]  # of its arrays
+    notes: Any
+
+    def arrays(self, names: Iterable[str] | None = None) -> Arrays:
+        """Read-only and flat."""
+        chunks = self.files(self.types if names is None else names)
+        return {
+            name: decode_chunk(data, np.dtype(self.types[name])) for name, data in chunks.items()
+        }
+
+    def file(self, name: str) -> bytes:
+        return self.files([name])[name]
+
+    def files(self, names: Iterable[str]) -> dict[str, bytes]:
+        names, folder = list(names), self.slot.folder
+        found = folder.read_all(map(self.slot.name, names))
+        if not all(found.values()):  # as after a power cut
+            folder.remove(self.slot.name(_MANIFEST))
+            raise OSError(f"Part of the cache in {folder} was damaged, and has been dropped.")
+        return {name: data for name, data in zip(names, found.values(), strict=True) if data}
+
+
+def saved_parts(slots: Mapping[str, Slot]) -> dict[str, Part]:
+    """Those that exist."""
+    if not slots:
+        return {}
+    folder = next(iter(slots.values())).folder
+    manifests = folder.read_all({slot.name(_MANIFEST) for slot in slots.values()})
+    return {
+        name: Part(slot, **json.loads(manifest))
+        for name, slot in slots.items()
+        if (manifest := manifests[slot.name(_MANIFEST)])
+    }
+
+
+def drop_others(folder: Folder, stage: str, keys: set[str]) -> None:
+    for key in set(folder.names(f"{CACHE}/{stage}")) - keys:
+        folder.remove(Slot(folder, stage, key).name(_MANIFEST))
+        folder.remove(f"{CACHE}/{stage}/{key}")

@@ -1,0 +1,38 @@
+"""Reading the stores of a finished run."""
+
+from functools import lru_cache
+
+import xarray as xr
+
+from aws_recon.errors import InputError
+from aws_recon.pipeline import store
+from aws_recon.pipeline.folder import PREVIOUS, Folder
+from aws_recon.pipeline.outputs import RECONSTRUCTION
+
+
+def open_result(folder: Folder, name: str = RECONSTRUCTION) -> xr.Dataset:
+    """Lazily."""
+    _require(folder, name)
+    return xr.open_zarr(folder.url(name), zarr_format=2, consolidated=True)
+
+
+def read_station(folder: Folder, station: str) -> xr.Dataset:
+    """One station's reconstruction, in memory, with a station dimension of length one."""
+    version = folder.fs.ukey(folder.path(f"{RECONSTRUCTION}/.zmetadata"))
+    return _opened(folder, version).sel(station=[station]).compute()
+
+
+@lru_cache(maxsize=1)
+def _opened(folder: Folder, version: str) -> xr.Dataset:
+    return xr.open_zarr(folder.url(RECONSTRUCTION), zarr_format=2, consolidated=True, chunks=None)
+
+
+def _require(folder: Folder, name: str) -> None:
+    if not store.is_whole(folder, name):
+        kept = store.is_whole(folder, f"{PREVIOUS}/{name}")
+        raise InputError(
+            f"{folder} holds no finished {name}. Run: aws-recon run CATALOG --out {folder}"
+            + (f"\nThe last good one is {folder}/{PREVIOUS}/{name}." if kept else "")
+        )
+    if not store.is_ours(folder, name):
+        raise InputError(f"{folder}/{name} was not written by aws-recon. Name a run's --out.")
