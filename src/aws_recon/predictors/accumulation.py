@@ -1,0 +1,101 @@
+"""ERA5-Land's totals since 00 UTC, turned into the amount of each hour."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from aws_recon.core.variables import PREDICTORS
+from aws_recon.predictors.track import DAY, HOUR, Track
+
+# Above the rounding of packed files, in the predictor's units.
+_NOISE = 0.05
+_RADIATION_NOISE = 1.0
+_LEAST_EVIDENCE = 24  # hours in which a total held or rose
+
+
+def is_amount(predictor: str) -> bool:
+    """Whether a reanalysis gives it as an amount over time rather than at an instant."""
+    return PREDICTORS[predictor].accumulates or PREDICTORS[predictor].follows_sun
+
+
+def hourly_amounts(tracks: Sequence[Track]) -> list[Track]:
+    """Joined tracks of a reanalysis, with every running total replaced by its increments.
+
+    The same names serve for running totals and for hourly amounts, and files get converted from
+    one layout to another. So the values decide where they can, and the layout otherwise.
+    """
+    verdicts = [_runs(track) for track in tracks]
+    at_cell = {
+        (track.cell, track.running): verdict
+        for track, verdict in zip(tracks, verdicts, strict=True)
+        if verdict is not None
+    }
+    converted = []
+    for track, verdict in zip(tracks, verdicts, strict=True):
+        if verdict is None:
+            verdict = at_cell.get((track.cell, track.running), track.running)
+        if verdict and is_amount(track.predictor):
+            converted += [_increments(track), _day_totals(track)]
+        else:
+            converted.append(track)
+    return [_without_noise(track) for track in converted]
+
+
+def _never_negative(predictor: str) -> bool:
+    return is_amount(predictor) and PREDICTORS[predictor].limits[0] == 0
+
+
+def _noise(predictor: str) -> float:
+    return _RADIATION_NOISE if PREDICTORS[predictor].follows_sun else _NOISE
+
+
+def _hours(track: Track) -> np.ndarray:
+    return (track.ends - track.ends.astype("datetime64[D]")) / np.timedelta64(1, "h")
+
+
+def _changes(track: Track) -> np.ndarray:
+    """From the hour before; NaN if that is missing."""
+    changes = np.diff(track.values, prepend=np.nan)
+    changes[1:][np.diff(track.ends) != track.step] = np.nan
+    return changes
+
+
+def _runs(track: Track) -> bool | None:
+    """Whether the values are running totals, which fall only at 01 UTC. None if they don't say."""
+    if track.minutes != HOUR or not _never_negative(track.predictor):
+        return None
+    noise, changes, restart = _noise(track.predictor), _changes(track), _hours(track) == 1
+    falls = np.where(changes < -noise, -changes, 0)
+    rises = np.where(changes > noise, changes, 0)
+    if falls[~restart].sum() > 0.25 * rises.sum() and falls[~restart].sum() > falls[restart].sum():
+        return False
+    held = (changes >= -noise) & (track.values > noise)
+    if held.sum() >= _LEAST_EVIDENCE and falls[restart].sum() > 100 * falls[~restart].sum():
+        return True
+    return None
+
+
+def _increments(track: Track) -> Track:
+    restart = _hours(track) == 1
+    after_provisional = np.roll(track.provisional, 1) & ~restart
+    return replace(
+        track,
+        values=np.where(restart, track.values, _changes(track)),
+        provisional=track.provisional | after_provisional,
+    )
+
+
+def _day_totals(track: Track) -> Track:
+    """00 UTC closes the day before, which is all that a download of that hour alone can give."""
+    closing = track.at(_hours(track) == 0)
+    hours = 1 if PREDICTORS[track.predictor].accumulates else 24
+    return replace(closing, values=closing.values / hours, minutes=DAY)
+
+
+def _without_noise(track: Track) -> Track:
+    """Packing leaves specks and slightly negative amounts. A clearly negative one is no value."""
+    if not _never_negative(track.predictor):
+        return track
+    cleaned = np.where(track.values < 1e-6, 0, track.values)
+    return replace(track, values=np.where(track.values < -_noise(track.predictor), np.nan, cleaned))

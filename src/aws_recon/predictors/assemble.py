@@ -1,0 +1,132 @@
+"""One station's predictors, from the tracks of all its sources."""
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from aws_recon.core.physics import relative_humidity
+from aws_recon.core.series import runs
+from aws_recon.core.station import Arrays, Place
+from aws_recon.core.timeline import Timeline
+from aws_recon.core.variables import HUMIDITY, PREDICTORS, TEMPERATURE
+from aws_recon.predictors.accumulation import hourly_amounts
+from aws_recon.predictors.cells import distances_km
+from aws_recon.predictors.track import DAY, Point, Track, joined, spliced
+from aws_recon.predictors.windows import over
+
+OWN_FORM = "station"  # the product whose values need no conversion
+
+
+@dataclass(frozen=True)
+class Cell:
+    latitude: float
+    longitude: float
+    distance_km: float
+
+
+@dataclass(frozen=True)
+class Hole:
+    predictor: str
+    first: dt.datetime  # stamps of the timeline
+    last: dt.datetime
+    steps: int
+
+
+@dataclass(frozen=True)
+class Extracted:
+    arrays: Arrays = field(default_factory=dict)  # float32, by predictor
+    provisional: Arrays = field(default_factory=dict)  # bool, for each of `arrays`
+    products: dict[str, str] = field(default_factory=dict)  # which gave each of `arrays`
+    cells: dict[str, Cell] = field(default_factory=dict)  # by product, where it is known
+    holes: list[Hole] = field(default_factory=list)
+
+
+def assemble(place: Place, timeline: Timeline, given: Mapping[str, Sequence[Track]]) -> Extracted:
+    """`given` holds the tracks of each product, both in the catalog's order.
+
+    A predictor comes wholly from the first product that has any value for it: splicing two
+    products would put a jump into the series that the fill learns from.
+    """
+    result = Extracted()
+    for product, raw in given.items():
+        tracks = _on_nearest_cell(place, joined(raw))
+        if product != OWN_FORM:
+            tracks = hourly_amounts(tracks)
+        series = _by_predictor(tracks)
+        if HUMIDITY.name not in series:
+            series |= _by_predictor(_humidity(series))
+        for name, clocks in series.items():
+            if name not in result.arrays or np.isnan(result.arrays[name]).all():
+                result.arrays[name], result.provisional[name] = _on_timeline(clocks, timeline)
+                result.products[name] = product
+        fullest = max(tracks, key=lambda track: len(track.ends), default=None)
+        if fullest and fullest.cell and len(fullest.ends):
+            distance = float(distances_km(place, [fullest.cell])[0])
+            result.cells[product] = Cell(*fullest.cell, distance)
+    for name in filter(result.arrays.__contains__, PREDICTORS):
+        result.holes.extend(_holes(name, result.arrays[name], timeline))
+    return result
+
+
+def _on_nearest_cell(place: Place, tracks: list[Track]) -> list[Track]:
+    """Of each grid, only the nearest cell that ever has a value: its holes stay holes."""
+    rivals: dict[tuple[str, Point | None], list[Point]] = defaultdict(list)
+    for track in tracks:
+        if track.cell and len(track.ends):
+            rivals[track.predictor, track.home].append(track.cell)
+    best = {
+        key: min(zip(distances_km(place, cells), cells, strict=True))[1]
+        for key, cells in rivals.items()
+    }
+    return [
+        track
+        for track in tracks
+        if track.cell in (None, best.get((track.predictor, track.home), track.cell))
+    ]
+
+
+def _by_predictor(tracks: Sequence[Track]) -> dict[str, dict[int, Track]]:
+    """One track for each predictor and length of step."""
+    groups: dict[str, dict[int, list[Track]]] = defaultdict(lambda: defaultdict(list))
+    for track in tracks:
+        groups[track.predictor][track.minutes].append(track)
+    return {
+        name: {minutes: spliced(alike) for minutes, alike in clocks.items()}
+        for name, clocks in groups.items()
+    }
+
+
+def _humidity(series: Mapping[str, Mapping[int, Track]]) -> list[Track]:
+    """Hour by hour, as that of a day's mean temperature is not the day's mean humidity."""
+    tracks = []
+    for minutes, air in series.get(TEMPERATURE.name, {}).items():
+        dew = series.get("dew_point_temperature", {}).get(minutes)
+        if dew and minutes != DAY:
+            _, in_air, in_dew = np.intersect1d(air.ends, dew.ends, True, return_indices=True)
+            air, dew = air.at(in_air), dew.at(in_dew)
+            values = relative_humidity(air.values, dew.values)
+            provisional = air.provisional | dew.provisional
+            tracks.append(
+                replace(air, predictor=HUMIDITY.name, values=values, provisional=provisional)
+            )
+    return tracks
+
+
+def _on_timeline(clocks: Mapping[int, Track], timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
+    values, provisional = np.full(len(timeline), np.nan, np.float32), np.zeros(len(timeline), bool)
+    for minutes in sorted(clocks):
+        missing = np.isnan(values)
+        more, marks = over(clocks[minutes], timeline)
+        values[missing], provisional[missing] = more[missing], marks[missing]
+    return values, provisional
+
+
+def _holes(name: str, values: np.ndarray, timeline: Timeline) -> list[Hole]:
+    stamps = timeline.stamps.astype("datetime64[s]")
+    return [
+        Hole(name, stamps[start].item(), stamps[stop - 1].item(), int(stop - start))
+        for start, stop in zip(*runs(np.isnan(values)), strict=True)
+    ]

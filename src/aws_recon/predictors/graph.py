@@ -1,0 +1,110 @@
+"""The `extract` stage as Dask tasks."""
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from dask.delayed import Delayed
+
+from aws_recon.catalog.model import Catalog
+from aws_recon.core import metadata
+from aws_recon.core.station import Place
+from aws_recon.core.tasks import opaque, task
+from aws_recon.core.timeline import Timeline
+from aws_recon.errors import InputError
+from aws_recon.pipeline.folder import Folder, folder_at
+from aws_recon.predictors import spans
+from aws_recon.predictors.accumulation import is_amount
+from aws_recon.predictors.assemble import OWN_FORM, Extracted, assemble
+from aws_recon.predictors.cache import digest, read_note, write_note
+from aws_recon.predictors.sources import Job, source_of
+from aws_recon.predictors.track import Track
+
+
+def extract_tasks(
+    catalog: Catalog, timeline: Timeline, stations: Sequence[str], cache_url: str
+) -> dict[str, Delayed]:
+    """Each station's Extracted. A service is asked here what it has, so access fails early."""
+    wanted, cache = set(stations), folder_at(cache_url)
+    places = [place for place in catalog.places if place.id in wanted]
+    if not places:
+        return {}
+    given: dict[str, dict[str, list[Delayed]]] = {place.id: defaultdict(list) for place in places}
+    for entry in dict.fromkeys(catalog.predictors):
+        job = Job(entry, catalog, timeline, places, cache)
+        for station, tracks in source_of(entry).tracks(job).items():
+            given[station][entry.product].append(tracks)
+    shared = opaque(timeline)
+    return {
+        place.id: task(
+            _extract,
+            opaque(place),
+            shared,
+            dict(given[place.id]),
+            opaque(cache),
+            _note_name(catalog, timeline, place),
+        )
+        for place in places
+    }
+
+
+def fingerprint(catalog: Catalog, timeline: Timeline, cache_url: str) -> dict[str, str]:
+    """For each station, text that changes when its predictors may have. It asks no service."""
+    versions = [source_of(entry).versions(entry, catalog) for entry in catalog.predictors]
+    cache = folder_at(cache_url)
+    prints = {}
+    for place in catalog.places:
+        note = _note_name(catalog, timeline, place)
+        day = (read_note(cache, note) or spans.today().isoformat()) if None in versions else ""
+        prints[place.id] = digest(note, day, [one[place.id] for one in versions if one])
+    return prints
+
+
+def attributes(catalog: Catalog, predictor: str) -> dict[str, Any]:
+    """Those of the variable table, but a reanalysis gives most of its hours as instants."""
+    described = metadata.attributes(predictor)
+    modelled = all(entry.product != OWN_FORM for entry in catalog.predictors)
+    if catalog.step == "1h" and modelled and not is_amount(predictor):
+        described["cell_methods"] = "time: point"
+    return described
+
+
+def _extract(
+    place: Place,
+    timeline: Timeline,
+    given: Mapping[str, list[list[Track]]],
+    cache: Folder,
+    note: str,
+) -> Extracted:
+    tracks = {product: [one for some in lists for one in some] for product, lists in given.items()}
+    for product, found in tracks.items():
+        if not found and product != OWN_FORM:
+            raise outside(place, product)
+    extracted = assemble(place, timeline, tracks)
+    _note_if_settled(extracted, timeline, cache, note)
+    return extracted
+
+
+def outside(place: Place, product: str) -> InputError:
+    return InputError(
+        f"Station {place.id!r} at latitude {place.latitude:g}, longitude {place.longitude:g} lies "
+        f"outside the grid of the {product} predictors. Check its coordinates, or get {product} "
+        "for an area that holds it."
+    )
+
+
+def _note_name(catalog: Catalog, timeline: Timeline, place: Place) -> str:
+    entries = [entry.model_dump(exclude={"project"}) for entry in catalog.predictors]
+    edges = [str(edge) for edge in (timeline.starts[0], timeline.ends[-1], timeline.step)]
+    return f"settled/{digest(entries, edges, place.id, place.latitude, place.longitude)}.json"
+
+
+def _note_if_settled(extracted: Extracted, timeline: Timeline, cache: Folder, note: str) -> None:
+    """Until nothing more can come, the fingerprint holds the date; then it keeps this one."""
+    provisional = any(marks.any() for marks in extracted.provisional.values())
+    incomplete = any(np.isnan(values[-1]) for values in extracted.arrays.values())
+    recent = timeline.ends[-1] > np.datetime64(spans.today() - dt.timedelta(days=730))
+    if not (provisional or (incomplete and recent) or cache.exists(note)):
+        write_note(cache, note, spans.today().isoformat())

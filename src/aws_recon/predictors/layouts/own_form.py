@@ -1,0 +1,90 @@
+"""Predictors that are already by station, in our names and units."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import xarray as xr
+
+from aws_recon.catalog.model import Catalog
+from aws_recon.core.station import Place
+from aws_recon.core.timeline import DAY as ONE_DAY
+from aws_recon.core.variables import PREDICTORS
+from aws_recon.errors import InputError
+from aws_recon.predictors.products import bare, possible
+from aws_recon.predictors.track import DAY, HOUR, Track
+from aws_recon.readers.netcdf import open_cube
+
+_OTHER_SPELLINGS = {
+    "degC": "C celsius degree_Celsius degrees_Celsius degrees_C",
+    "%": "percent",
+    "hPa": "mbar",
+    "m s-1": "m/s",
+    "mm": "kg/m2 mm/step",
+}
+
+
+def stations_in(url: str) -> list[str]:
+    with open_cube(url) as cube:
+        _names(cube, url)
+        return [str(station) for station in cube.station.values]
+
+
+def own_tracks(url: str, catalog: Catalog, places: Sequence[Place]) -> Iterator[tuple[str, Track]]:
+    """A station that the file lacks gets empty tracks, so that it is reported as a hole."""
+    with open_cube(url) as cube:
+        ends, minutes = _ends(cube, catalog, url)
+        known = {str(station): row for row, station in enumerate(cube.station.values)}
+        rows = {place.id: known[place.id] for place in places if place.id in known}
+        part = cube.isel(station=list(rows.values()))
+        for name in _names(cube, url):
+            values = part[name].transpose("station", "time").values.astype(np.float64)
+            if np.isfinite(values).any():
+                typical = np.nanmedian(values[np.isfinite(values)], keepdims=True)
+                possible(typical, name, f"{url}: `{name}`", PREDICTORS[name].units)
+            marks = np.zeros(values.shape, bool)
+            if f"{name}_provisional" in part:
+                marks = part[f"{name}_provisional"].transpose("station", "time").values == 1
+            for station, series, provisional in zip(rows, values, marks, strict=True):
+                yield station, Track(name, ends, series, provisional, minutes)
+            nothing = Track(name, ends[:0], np.empty(0), np.empty(0, bool), minutes)
+            yield from ((place.id, nothing) for place in places if place.id not in rows)
+
+
+def _names(cube: xr.Dataset, url: str) -> list[str]:
+    names = [
+        one for one in PREDICTORS if one in cube and set(cube[one].dims) == {"station", "time"}
+    ]
+    if not names:
+        raise InputError(
+            f"{url} has no predictor with dimensions (station, time). "
+            f"Name them from: {', '.join(PREDICTORS)}."
+        )
+    for name in names:
+        ours = PREDICTORS[name].units
+        units = str(cube[name].attrs.get("units", ours))
+        if bare(units) not in map(bare, [ours, *_OTHER_SPELLINGS.get(ours, "").split()]):
+            raise InputError(f"{url}: `{name}` is in {units!r}. Convert it to {ours}.")
+    return names
+
+
+def _ends(cube: xr.Dataset, catalog: Catalog, url: str) -> tuple[np.ndarray, int]:
+    """When each step ends, and its length in minutes."""
+    stamps = cube.time.values.astype("datetime64[ns]")
+    if (stamps != stamps.astype("datetime64[h]")).any():
+        raise InputError(f"{url} has stamps between whole hours. Make it hourly or daily.")
+    dates = (stamps == stamps.astype("datetime64[D]")).all()
+    if not len(stamps) or not dates or (len(stamps) == 1 and not catalog.day):
+        return stamps, HOUR
+    if not catalog.day:
+        raise InputError(f"{url} is daily, but the catalog is hourly. Give hourly predictors.")
+    days = catalog.timeline(stamps.min(), stamps.max())
+    ends = days.ends[(stamps - stamps.min()) // ONE_DAY]
+    if "time_bnds" in cube.variables:
+        stated = cube.time_bnds.transpose("time", ...).values[:, 1]
+        if (stated != ends).any():
+            theirs, ours = (one[stated != ends][0].astype("M8[m]") for one in (stated, ends))
+            raise InputError(
+                f"{url} has a day that ends at {theirs} UTC, where the catalog's `day` ends at "
+                f"{ours}. Give hourly predictors, or daily ones for the same window."
+            )
+    return ends, DAY

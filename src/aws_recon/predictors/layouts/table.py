@@ -1,0 +1,5 @@
+"""Tables of series at points."""
+
+
+def table_tracks(*args):
+    return None

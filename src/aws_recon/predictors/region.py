@@ -1,0 +1,169 @@
+"""The fields of a whole region, fetched with xee into one Zarr cube for each year."""
+
+import datetime as dt
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import dask.array
+import numpy as np
+import xarray as xr
+import zarr
+from dask.delayed import Delayed
+
+from aws_recon.catalog.model import Catalog
+from aws_recon.catalog.predictors import PredictorSource
+from aws_recon.core.station import Place
+from aws_recon.errors import InputError, require
+from aws_recon.predictors import ee_client
+from aws_recon.predictors.blocks import Block, block_tasks
+from aws_recon.predictors.cache import digest
+from aws_recon.predictors.cells import candidates
+from aws_recon.predictors.downloads import Shelf, in_lanes, to_fetch
+from aws_recon.predictors.layouts.gridded import zarr_tracks
+from aws_recon.predictors.products import PRODUCTS
+from aws_recon.predictors.sources import Job
+from aws_recon.predictors.spans import Piece, Span, days_of
+from aws_recon.predictors.track import DAY
+
+_CHUNKS = (384, 32, 32)  # whole days of both products
+_REQUEST = {"index": 384, "width": 144, "height": 144}  # 40 MB; computePixels allows 48
+
+
+def tracks(job: Job) -> dict[str, Delayed]:
+    entry, wanted = job.entry, days_of(job.timeline)
+    _require_inside(entry, job.places)
+    box = "_".join(f"{edge:g}" for edge in entry.region or ())
+    shelf = Shelf(job.cache, f"regions/{entry.product}_{box}/fetched")
+    kept = shelf.pieces(Span(dt.date.min, dt.date.max))
+    [lacks] = to_fetch([shelf], wanted, partial(ee_client.offer, entry, wanted))
+    calls, readers = {}, {}
+    for year, chunk, steps in _chunks(entry, wanted):
+        url = job.cache.url(f"regions/{entry.product}_{box}/{year}.zarr")
+        if steps.start == 0 or not readers:
+            _create_if_new(entry, shelf, url, year)
+        old, new = _inside(kept, chunk), _inside(lacks, chunk)
+        if new:  # one task writes all of a chunk, as two would undo each other
+            calls[chunk] = partial(_fetch_all, entry, shelf, url, new)
+        version = digest(shelf.folder, chunk, sorted(old + new))
+        readers[chunk] = version, partial(zarr_tracks, url, entry.product, steps)
+    downloads = dict(zip(calls, in_lanes(list(calls.values()), ee_client.LANES), strict=True))
+    blocks = [Block(*reader, after=downloads.get(chunk)) for chunk, reader in readers.items()]
+    return block_tasks(job, blocks, len(job.places))
+
+
+def probe(entry: PredictorSource, catalog: Catalog, day: Span) -> str:
+    _require_inside(entry, catalog.places)
+    with ee_client.session(entry):
+        fields = _open(entry, day)
+        fields[PRODUCTS[entry.product].fields[0].band][0, 0, 0].load()
+    return f"a region of {fields.sizes['y']} by {fields.sizes['x']} cells answered for {day.start}"
+
+
+def _axes(entry: PredictorSource) -> tuple[np.ndarray, np.ndarray]:
+    """Centres of the product's cells that reach into the region, from its north-west corner."""
+    product = PRODUCTS[entry.product]
+    edges = (np.array(entry.region) - product.centre) / product.spacing
+    west, south = np.floor(edges[:2] + 0.5 + 1e-6)
+    east, north = np.ceil(edges[2:] - 0.5 - 1e-6)
+    rows, columns = np.arange(north, south - 1, -1), np.arange(west, east + 1)
+    latitudes, longitudes = (product.centre + product.spacing * one for one in (rows, columns))
+    return latitudes.round(4), longitudes.round(4)
+
+
+def _require_inside(entry: PredictorSource, places: Sequence[Place]) -> None:
+    axes, spacing = _axes(entry), PRODUCTS[entry.product].spacing
+    for place in places:
+        if not candidates(place, *axes, spacing, masked=False):
+            raise InputError(
+                f"Station {place.id!r} at latitude {place.latitude:g}, longitude "
+                f"{place.longitude:g} lies outside the `region` of {entry.product}. Check its "
+                "coordinates, or widen the region: [west, south, east, north]."
+            )
+
+
+def _year(year: int) -> Span:
+    return Span(dt.date(year, 1, 1), dt.date(year + 1, 1, 1))
+
+
+def _chunks(entry: PredictorSource, wanted: Span) -> Iterator[tuple[int, Span, slice]]:
+    """The year, the days and the steps of each chunk that is wanted."""
+    days = _CHUNKS[0] * PRODUCTS[entry.product].minutes // DAY
+    for year in range(wanted.start.year, wanted.stop.year + 1):
+        for index, chunk in enumerate(_year(year).cut(days)):
+            if chunk.within(wanted).days:
+                yield year, chunk, slice(index * _CHUNKS[0], (index + 1) * _CHUNKS[0])
+
+
+def _inside(pieces: Sequence[Piece], chunk: Span) -> list[Piece]:
+    parts = (Piece(piece.span.within(chunk), piece.final) for piece in pieces)
+    return [part for part in parts if part.span.days]
+
+
+def _stamps(entry: PredictorSource, span: Span) -> np.ndarray:
+    start, stop = (np.datetime64(day, "ns") for day in span)
+    return np.arange(start, stop, PRODUCTS[entry.product].step)
+
+
+def _create_if_new(entry: PredictorSource, shelf: Shelf, url: str, year: int) -> None:
+    """A whole year of NaN, under Earth Engine's names and units."""
+    note = f"{shelf.folder}/{year}.created"
+    if shelf.cache.exists(note):
+        return
+    product, stamps = PRODUCTS[entry.product], _stamps(entry, _year(year))
+    latitudes, longitudes = _axes(entry)
+    shape = len(stamps), len(latitudes), len(longitudes)
+    empty = dask.array.full(shape, np.nan, dtype=np.float32, chunks=_CHUNKS)
+    unmarked = dask.array.zeros(len(stamps), dtype=np.int8, chunks=_CHUNKS[0])
+    cube = xr.Dataset(
+        {
+            field.band: (("time", "y", "x"), empty, {"units": field.native_units})
+            for field in product.fields
+        },
+        {
+            "time": stamps,
+            "y": ("y", latitudes, {"standard_name": "latitude", "units": "degrees_north"}),
+            "x": ("x", longitudes, {"standard_name": "longitude", "units": "degrees_east"}),
+        },
+        {"title": f"{product.title} from Google Earth Engine"},
+    )
+    cube["provisional"] = ("time", unmarked, {"long_name": "1 where the values are provisional"})
+    cube.to_zarr(url, mode="w", compute=False, zarr_format=2, consolidated=True)
+    shelf.cache.write(note, b"")
+
+
+def _open(entry: PredictorSource, span: Span) -> xr.Dataset:
+    import ee
+
+    xee = require("xee", "earth-engine")
+    spacing = PRODUCTS[entry.product].spacing
+    latitudes, longitudes = _axes(entry)
+    west, north = float(longitudes[0] - spacing / 2), float(latitudes[0] + spacing / 2)
+    return xr.open_dataset(
+        ee_client.images(ee, entry, span),
+        engine=xee.EarthEngineBackendEntrypoint,
+        cache=False,
+        crs=ee_client.CRS,
+        crs_transform=(spacing, 0, round(west, 4), 0, -spacing, round(north, 4)),
+        shape_2d=(len(longitudes), len(latitudes)),
+        io_chunks=_REQUEST,
+        executor_kwargs={"max_workers": 1},  # the lanes keep the quota
+        getitem_kwargs={"max_retries": 0},  # the client retries what is worth retrying
+    )
+
+
+def _fetch_all(entry: PredictorSource, shelf: Shelf, url: str, pieces: Sequence[Piece]) -> None:
+    for piece in pieces:
+        ee_client.halving(partial(_fetch, entry, shelf, url), piece)
+
+
+def _fetch(entry: PredictorSource, shelf: Shelf, url: str, piece: Piece) -> None:
+    stamps = _stamps(entry, piece.span)
+    first = np.searchsorted(_stamps(entry, _year(piece.span.start.year)), stamps[0])
+    steps = slice(first, first + len(stamps))
+    with ee_client.session(entry):
+        fields = _open(entry, piece.span)
+        for band in fields.data_vars:
+            values = fields[band].compute().reindex(time=stamps).values  # an image may be absent
+            zarr.open_array(url, path=str(band), mode="r+", zarr_format=2)[steps] = values
+    zarr.open_array(url, path="provisional", mode="r+", zarr_format=2)[steps] = int(not piece.final)
+    shelf.put(piece, b"")

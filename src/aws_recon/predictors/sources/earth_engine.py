@@ -1,0 +1,149 @@
+"""ERA5-Land and IMERG from Earth Engine: a year of several cells in each request."""
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from dask.delayed import Delayed
+
+from aws_recon.catalog.model import Catalog
+from aws_recon.catalog.predictors import PredictorSource
+from aws_recon.core.station import Place
+from aws_recon.core.tasks import opaque, task
+from aws_recon.errors import InputError
+from aws_recon.pipeline.folder import Folder
+from aws_recon.predictors import ee_client, region
+from aws_recon.predictors.cache import read_note, write_note
+from aws_recon.predictors.cells import point
+from aws_recon.predictors.downloads import Shelf, in_lanes, to_fetch
+from aws_recon.predictors.products import PRODUCTS, converted
+from aws_recon.predictors.sources import Job
+from aws_recon.predictors.spans import Piece, Span, days_of
+from aws_recon.predictors.track import Point, Track, to_bytes
+
+# 8 cells × 8,784 hours × 13 columns stay under getRegion's limit of 1,048,576 values.
+_CELLS_AT_ONCE, _DAYS_AT_ONCE = 8, 366
+_STATIONS_IN_A_LAND_SEARCH = 50
+_A_PAST_DAY = Span(dt.date(2020, 1, 1), dt.date(2020, 1, 2))
+
+
+def tracks(job: Job) -> dict[str, Delayed]:
+    if job.entry.region:
+        return region.tracks(job)
+    entry, wanted = job.entry, days_of(job.timeline)
+    cell_of = _cells(job)
+    cells = sorted(set(cell_of.values()))
+    shelves = [_shelf(job.cache, entry, cell) for cell in cells]
+    lacks = to_fetch(shelves, wanted, partial(ee_client.offer, entry, wanted))
+    wanting = defaultdict(list)
+    for cell, pieces in zip(cells, lacks, strict=True):
+        for piece in pieces:
+            for year in piece.cut(_DAYS_AT_ONCE):
+                wanting[year].append(cell)
+    requests = [
+        (piece, some[start : start + _CELLS_AT_ONCE])
+        for piece, some in sorted(wanting.items())
+        for start in range(0, len(some), _CELLS_AT_ONCE)
+    ]
+    calls = [
+        partial(ee_client.halving, partial(_fetch, job.cache, entry, some), piece)
+        for piece, some in requests
+    ]
+    awaited = defaultdict(list)
+    for (_, some), download in zip(requests, in_lanes(calls, ee_client.LANES), strict=True):
+        for cell in some:
+            awaited[cell].append(download)
+    return {
+        station: task(
+            Shelf.tracks, opaque(_shelf(job.cache, entry, cell)), opaque(wanted), *awaited[cell]
+        )
+        for station, cell in cell_of.items()
+    }
+
+
+def versions(entry: PredictorSource, catalog: Catalog) -> None:
+    return None
+
+
+def probe(entry: PredictorSource, catalog: Catalog) -> str:
+    if entry.region:
+        return region.probe(entry, catalog, _A_PAST_DAY)
+    place = catalog.places[0]
+    rows = _rows(entry, PRODUCTS[entry.product].cells_around(place)[:1], _A_PAST_DAY)
+    if rows.empty and not PRODUCTS[entry.product].masked:
+        raise InputError(f"Earth Engine answered, but with no values for station {place.id!r}.")
+    return f"{len(rows)} steps of {_A_PAST_DAY.start} came for station {place.id}"
+
+
+def _shelf(cache: Folder, entry: PredictorSource, cell: Point) -> Shelf:
+    return Shelf(cache, f"earth-engine/{entry.product}/{cell[0]:.2f}_{cell[1]:.2f}")
+
+
+def _cells(job: Job) -> dict[str, Point]:
+    """Each station's nearest cell that is land. Without one in reach, the nearest."""
+    product = PRODUCTS[job.entry.product]
+    around = {place.id: product.cells_around(place) for place in job.places}
+    if not product.masked:
+        return {station: cells[0] for station, cells in around.items()}
+
+    def note(place: Place) -> str:
+        return f"earth-engine/{job.entry.product}/cells/{place.latitude}_{place.longitude}.json"
+
+    new = [place for place in job.places if not job.cache.exists(note(place))]
+    for start in range(0, len(new), _STATIONS_IN_A_LAND_SEARCH):
+        some = new[start : start + _STATIONS_IN_A_LAND_SEARCH]
+        asked = sorted({cell for place in some for cell in around[place.id]})
+        rows = _rows(job.entry, asked, _A_PAST_DAY, images=1)
+        land = _by_cell(rows.dropna(subset=product.fields[0].band))
+        for place in some:
+            cell = next(filter(land.__contains__, around[place.id]), around[place.id][0])
+            write_note(job.cache, note(place), cell)
+    return {place.id: point(*read_note(job.cache, note(place))) for place in job.places}
+
+
+def _rows(
+    entry: PredictorSource, cells: Sequence[Point], span: Span, images: int | None = None
+) -> pd.DataFrame:
+    """On the product's own grid, so that nothing is resampled."""
+    product = PRODUCTS[entry.product]
+    edge = product.spacing / 2 - product.centre
+    transform = [product.spacing, 0, -180 - edge, 0, -product.spacing, 90 + edge]
+    with ee_client.session(entry) as ee:
+        found = ee_client.images(ee, entry, span)
+        points = ee.Geometry.MultiPoint([[east, north] for north, east in cells])
+        found = found.limit(images) if images else found
+        header, *rows = found.getRegion(points, crs=ee_client.CRS, crsTransform=transform).getInfo()
+    return pd.DataFrame(rows, columns=header).drop(columns="id").astype(float)
+
+
+def _by_cell(rows: pd.DataFrame) -> dict[Point, pd.DataFrame]:
+    groups = rows.groupby([rows["latitude"].round(2), rows["longitude"].round(2)])
+    return {point(*cell): part for cell, part in groups}
+
+
+def _fetch(cache: Folder, entry: PredictorSource, cells: Sequence[Point], piece: Piece) -> None:
+    product = PRODUCTS[entry.product]
+    rows = _rows(entry, cells, piece.span)
+    groups = _by_cell(rows)
+    if strays := set(groups) - set(cells):
+        raise InputError(
+            f"Earth Engine answered for a cell that was not asked for, {min(strays)}, so its grid "
+            f"of {product.title} has changed. Use `source: files`, and report this."
+        )
+    for cell in cells:
+        part = groups.get(cell, rows[:0])
+        ends = product.ends(part["time"].to_numpy(np.int64).view("datetime64[ms]"))
+        provisional = np.full(len(ends), not piece.final)
+        found = []
+        for field in product.fields:
+            where = f"Earth Engine's `{field.band}`"
+            values = converted(part[field.band].to_numpy(), field, None, where)
+            found.append(
+                Track(
+                    field.predictor, ends, values, provisional, product.minutes, False, cell, cell
+                )
+            )
+        _shelf(cache, entry, cell).put(piece, to_bytes(found))

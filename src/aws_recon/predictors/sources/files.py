@@ -1,0 +1,134 @@
+"""Predictors from the user's own files and stores."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import fsspec
+import numpy as np
+from dask.delayed import Delayed
+
+from aws_recon.catalog.model import Catalog
+from aws_recon.catalog.predictors import PredictorSource
+from aws_recon.core.station import Place
+from aws_recon.errors import InputError
+from aws_recon.pipeline.keys import key_of
+from aws_recon.predictors import spans
+from aws_recon.predictors.assemble import OWN_FORM
+from aws_recon.predictors.blocks import Block, block_tasks
+from aws_recon.predictors.cache import digest
+from aws_recon.predictors.layouts.file import file_tracks
+from aws_recon.predictors.layouts.grid import chunk_shape
+from aws_recon.predictors.layouts.gridded import zarr_grid, zarr_tracks
+from aws_recon.predictors.layouts.own_form import own_tracks, stations_in
+from aws_recon.predictors.sources import Job
+from aws_recon.predictors.track import Track
+from aws_recon.readers.text import matching
+
+_MONTH = re.compile(r"(?:19|20)\d\d[-_.]?(?:0[1-9]|1[0-2])")
+_STEPS_IN_A_BLOCK = 2000  # of a store, rounded up to whole chunks
+_OWN_STATIONS_AT_ONCE = 8
+
+
+class File(NamedTuple):
+    url: str
+    station: str | None  # if the catalog gives it to one
+
+    @property
+    def is_store(self) -> bool:
+        return self.url.rstrip("/").endswith(".zarr")
+
+
+def tracks(job: Job) -> dict[str, Delayed]:
+    entry, files = job.entry, _files(job.entry, job.catalog)
+    if entry.product == OWN_FORM:
+        _first_with_a_station(files, job.catalog)
+        blocks = [
+            Block(
+                key_of(_version(file), str(job.catalog.day)),
+                partial(own_tracks, file.url, job.catalog),
+                file.station,
+            )
+            for file in files
+        ]
+        return block_tasks(job, blocks, _OWN_STATIONS_AT_ONCE)
+    blocks = [block for file in files if file.is_store for block in _store_blocks(job, file)]
+    for batch in _batches([file for file in files if not file.is_store]):
+        version = key_of([_version(file) for file in batch])
+        blocks.append(Block(version, partial(_read, batch, entry.product), batch[0].station))
+    return block_tasks(job, blocks, len(job.places))
+
+
+def versions(entry: PredictorSource, catalog: Catalog) -> dict[str, str] | None:
+    files = _files(entry, catalog)
+    if any(map(_may_change_unseen, files)):
+        return None
+    found = defaultdict(list)
+    for file in files:
+        found[file.station].append(_version(file))
+    common = digest(found[None])
+    return {station.id: digest(common, found[station.id]) for station in catalog.stations}
+
+
+def _files(entry: PredictorSource, catalog: Catalog) -> list[File]:
+    return [File(url, entry.station) for url in matching(catalog.resolve(entry.files or ""))]
+
+
+def _may_change_unseen(file: File) -> bool:
+    """A public store has millions of chunks, too many to list."""
+    return file.is_store and "://" in file.url
+
+
+def _version(file: File) -> str:
+    system, path = fsspec.url_to_fs(file.url, use_listings_cache=False)
+    if _may_change_unseen(file):
+        return digest(file)
+    parts = system.find(path, detail=True) if file.is_store else {path: system.info(path)}
+    marks = ("size", "mtime", "ETag", "LastModified", "updated", "created")
+    return digest(file, [(name, *map(parts[name].get, marks)) for name in sorted(parts)])
+
+
+def _batches(files: Sequence[File]) -> list[list[File]]:
+    """IMERG has 1,440 files a month: those that name one month are read together."""
+    batches = defaultdict(list)
+    for file in files:
+        month = _MONTH.search(re.split(r"[/\\]", file.url)[-1])
+        batches[month[0] if month else file.url, file.station].append(file)
+    return list(batches.values())
+
+
+def _read(
+    files: Sequence[File], product: str, places: Sequence[Place]
+) -> Iterator[tuple[str, Track]]:
+    for file in files:
+        yield from file_tracks(file.url, product, places, own=file.station is not None)
+
+
+def _store_blocks(job: Job, file: File) -> Iterator[Block]:
+    """Runs of whole chunks that reach into the period. At least one, which tells the grid."""
+    grid, version = zarr_grid(file.url, job.entry.product), _version(file)
+    depth = int(np.lcm.reduce([chunk_shape(grid, name)[0] for name in grid.fields]))
+    length = depth * -(-_STEPS_IN_A_BLOCK // depth)
+    first, stop = (np.datetime64(day) for day in spans.days_of(job.timeline))
+    wanted = np.flatnonzero((grid.stamps >= first) & (grid.stamps < stop))
+    parts = [slice(start, start + length) for start in np.unique(wanted // length) * length]
+    unsettled = np.datetime64(spans.reanalysis_provisional_from())
+    for steps in parts or [slice(0, 0)]:
+        stamps = grid.stamps[steps]
+        recent = _may_change_unseen(file) and (stamps >= unsettled).any()
+        key = key_of(version, stamps, spans.today() if recent else None)
+        yield Block(key, partial(zarr_tracks, file.url, job.entry.product, steps), file.station)
+
+
+def _first_with_a_station(files: Sequence[File], catalog: Catalog) -> list[str]:
+    ids = {station.id for station in catalog.stations}
+    for file in files:
+        known = stations_in(file.url)
+        if shared := [station for station in known if station in ids]:
+            return shared
+    raise InputError(
+        f"{files[-1].url} has predictors for {', '.join(known[:5])}, but for none of the "
+        "catalog's stations. Give them the same ids."
+    )
