@@ -29,7 +29,7 @@ class Block:
 def block_tasks(job: Job, blocks: Sequence[Block], stations_at_once: int) -> dict[str, Delayed]:
     """Each station's tracks. They go through the cache, so no task holds the whole network."""
     folders = {place.id: _folder(job.entry.product, place) for place in job.places}
-    kept = {station: set(job.cache.children(folder)) for station, folder in folders.items()}
+    kept = {station: set(job.cache.names(folder)) for station, folder in folders.items()}
     names, awaited = defaultdict(list), defaultdict(list)
     for block in blocks:
         served = [place for place in job.places if block.station in (None, place.id)]

@@ -16,12 +16,12 @@ def digest(*parts: Any) -> str:
 
 def kept_tracks(cache: Folder, names: Iterable[str], *after: object) -> list[Track]:
     """A task passes, as `after`, the tasks that write the files."""
-    return [track for data in cache.read_all(names).values() for track in from_bytes(data or b"")]
+    return [track for data in cache.read_all(names).values() for track in from_bytes(data)]
 
 
 def read_note(cache: Folder, name: str) -> Any:
     """None if there is none."""
-    return json.loads(cache.read(name) or "null")
+    return json.loads(cache.read(name)) if cache.exists(name) else None
 
 
 def write_note(cache: Folder, name: str, note: Any) -> None:

@@ -33,7 +33,7 @@ class Shelf:
     folder: str
 
     def pieces(self, wanted: Span) -> list[Piece]:
-        names = (_PIECE.fullmatch(name) for name in sorted(self.cache.children(self.folder)))
+        names = (_PIECE.fullmatch(name) for name in sorted(self.cache.names(self.folder)))
         found = [
             Piece(Span(*map(dt.date.fromisoformat, name.group(1, 2))), name[3] == "final")
             for name in names
