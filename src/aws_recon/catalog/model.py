@@ -1,21 +1,32 @@
 """The catalog as a whole."""
 
 import datetime as dt
-from typing import Literal
+import os
+import posixpath
+import re
+from collections import Counter
+from operator import attrgetter
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field
+import pandas as pd
+from pydantic import Field, field_validator, model_validator
 
-from aws_recon.catalog.base import Section, Zone
-from aws_recon.catalog.fill import FillSettings
+from aws_recon.catalog.base import Section, Zone, zone_of
+from aws_recon.catalog.fill import EvaluateSettings, FillSettings
 from aws_recon.catalog.observations import ObservationSource
 from aws_recon.catalog.predictors import PredictorSource
 from aws_recon.catalog.qc import Exclusion, QcSettings
+from aws_recon.core.metadata import attributes
 from aws_recon.core.station import Place
+from aws_recon.core.timeline import DAY, HOUR, Timeline
+from aws_recon.errors import suggest
+
+FIRST_YEAR, LAST_YEAR = 1750, 2200
 
 
 class StationEntry(Section):
-    id: str
+    id: str = Field(min_length=1, coerce_numbers_to_str=True)
     latitude: float = Field(ge=-90, le=90)
     longitude: float = Field(ge=-180, le=360)
     elevation: float | None = Field(None, ge=-500, le=9000)
@@ -36,6 +47,24 @@ class Day(Section):
     zone: Zone
     dated: Literal["start", "end"]
 
+    @field_validator("ends")
+    @classmethod
+    def _clock(cls, text: str) -> str:
+        if not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d|24:00", text):
+            raise ValueError(f'{text!r} is no time of day. Write it as in "06:00".')
+        return text
+
+    def ends_of(self, dates: np.ndarray) -> np.ndarray:
+        """The UTC instants at which the days with these dates end."""
+        hours, minutes = map(int, self.ends.split(":"))
+        if self.dated == "start" and hours < 24:
+            hours += 24
+        local = pd.DatetimeIndex(dates.astype("M8[s]") + np.timedelta64(60 * hours + minutes, "m"))
+        ends = local.tz_localize(
+            zone_of(self.zone), ambiguous=np.ones(len(local), bool), nonexistent="shift_forward"
+        )
+        return ends.tz_convert(None).to_numpy("M8[s]")
+
 
 class Break(Section):
     station: str
@@ -48,15 +77,44 @@ class Catalog(Section):
     step: Literal["1h", "1D"] = "1h"
     day: Day | None = None
     period: tuple[dt.date, dt.date] | None = None
-    stations: list[StationEntry]
-    observations: list[ObservationSource]
+    stations: list[StationEntry] = Field(min_length=1)
+    observations: list[ObservationSource] = Field(min_length=1)
     exclude: list[Exclusion] = []
     breaks: list[Break] = []
     predictors: list[PredictorSource] = []
     qc: QcSettings = QcSettings()
     fill: FillSettings = FillSettings()
+    evaluate: EvaluateSettings = EvaluateSettings()
     attributes: dict[str, str] = {}
     location: str = Field("", exclude=True)  # path or URL of the catalog file
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "Catalog":
+        if self.step == "1D" and not self.day:
+            raise ValueError(
+                "step: 1D needs the window that a day covers, "
+                'as in day: {ends: "06:00", zone: UTC, dated: end}.'
+            )
+        if self.step == "1h" and self.day:
+            raise ValueError("`day` is for daily networks. Remove it, or write step: 1D.")
+        if self.period:
+            first, last = self.period
+            if first > last or first.year < FIRST_YEAR or last.year > LAST_YEAR:
+                raise ValueError(
+                    f"period: write the first day, then the last, in {FIRST_YEAR} to {LAST_YEAR}."
+                )
+        ids = Counter(station.id for station in self.stations)
+        twice, count = ids.most_common(1)[0]
+        if count > 1:
+            raise ValueError(f"stations: {twice!r} appears twice. Give each station its own id.")
+        for key in ("observations", "exclude", "breaks", "predictors", "qc.tests", "qc.keep"):
+            for number, entry in enumerate(attrgetter(key)(self), 1):
+                if entry.station is not None and entry.station not in ids:
+                    raise ValueError(
+                        f"{key}, entry {number}: station {entry.station!r} is not in `stations`, "
+                        f"so it has no coordinates. {suggest(entry.station, ids)}"
+                    )
+        return self
 
     @property
     def places(self) -> list[Place]:
@@ -64,3 +122,50 @@ class Catalog(Section):
 
     def breaks_of(self, station: str) -> list[np.datetime64]:
         return [np.datetime64(one.date, "ns") for one in self.breaks if one.station == station]
+
+    def resolve(self, relative: str) -> str:
+        """The absolute path or URL of something that the catalog names."""
+        return resolve(relative, self.location)
+
+    def timeline(self, first: Any, last: Any) -> Timeline:
+        """The steps from one stamp to another, both included."""
+        step = DAY if self.day else HOUR
+        stamps = np.arange(np.datetime64(first, "ns"), np.datetime64(last, "ns") + step, step)
+        if not self.day:
+            return Timeline.hourly(stamps)
+        edges = self.day.ends_of(np.append(stamps[:1] - DAY, stamps)).astype("M8[ns]")
+        return Timeline(stamps, edges[:-1], edges[1:])
+
+    def axis(self, first: Any, last: Any) -> Timeline:
+        """The cube's steps: the whole `period`, or without one the stamps from first to last."""
+        if not self.period:
+            return self.timeline(first, last)
+        first, last = (np.datetime64(date, "ns") for date in self.period)
+        return self.timeline(first, last) if self.day else self.timeline(first + HOUR, last + DAY)
+
+    def sensor_attributes(self, column: str) -> dict[str, Any]:
+        """CF attributes for the `height` and `statistic` that the catalog gives a column."""
+        entries = [one.variables[column] for one in self.observations if column in one.variables]
+        heights = {entry.height for entry in entries}
+        statistics = sorted({entry.statistic for entry in entries if entry.statistic})
+        described: dict[str, Any] = {}
+        if len(heights) > 1:
+            known = " or ".join(f"{height:g} m" for height in sorted(filter(None, heights)))
+            described["comment"] = f"Sensor heights differ; those given are {known}."
+        elif any(heights):
+            described |= {"height": heights.pop(), "height_units": "m"}
+        if statistics:
+            method, logged = attributes(column)["cell_methods"], " or ".join(statistics)
+            described["statistic"] = logged
+            if not method.endswith(logged):
+                described["cell_methods"] = f"{method} (comment: of logged {logged} values)"
+        return described
+
+
+def resolve(relative: str, beside: str) -> str:
+    if "://" in relative:
+        return relative
+    if "://" in beside:
+        scheme, path = beside.split("://", 1)
+        return f"{scheme}://{posixpath.normpath(posixpath.join(posixpath.dirname(path), relative))}"
+    return os.path.abspath(os.path.join(os.path.dirname(beside), os.path.expanduser(relative)))

@@ -1,8 +1,177 @@
-"""The catalog's `observations` section."""
+"""The catalog's `observations` section, and the presets that fill it in."""
 
-from aws_recon.catalog.base import Section
+from functools import cache
+from importlib.resources import files
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from aws_recon.catalog.base import Column, Duration, Section, Zone
+from aws_recon.catalog.text import parse_yaml
+from aws_recon.core.variables import COLUMNS
+from aws_recon.errors import suggest
+from aws_recon.readers.spellings import check_form
+from aws_recon.readers.units import unit_of
+
+PRESETS = files("aws_recon.readers") / "presets"
+
+
+def _texts(value: Any) -> list[str]:
+    return [str(one) for one in (value if isinstance(value, list | tuple) else [value])]
+
+
+Texts = Annotated[list[str], BeforeValidator(_texts)]  # one, or a list
+
+
+class Time(Section):
+    columns: list[list[str]] = []  # alternatives; each lists the columns that make up a stamp
+    format: str | None = None
+    zone: Zone | None = None
+    stamp: Literal["start", "end"] | None = None  # the end, unless the rows are plain dates
+    interval: Duration | None = None
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _alternatives(cls, value: Any) -> Any:
+        nested = isinstance(value, list) and all(isinstance(one, list) for one in value)
+        return value if nested else [_texts(value)]
+
+    @field_validator("format")
+    @classmethod
+    def _readable(cls, form: str | None) -> str | None:
+        if form:
+            check_form(form)
+        return form
+
+    @field_validator("interval")
+    @classmethod
+    def _within_a_day(cls, value: Any) -> Any:
+        if value is not None and not 1 <= value.total_seconds() <= 86400:
+            raise ValueError("Write the time between rows, a day at most, as in 10min or 1h.")
+        return value
+
+
+class Condition(Section):
+    """What another cell of the row must hold for a value to be an observation."""
+
+    column: str
+    among: Texts = Field([], alias="is")
+    not_among: Texts = Field([], alias="is_not")
+
+    @model_validator(mode="after")
+    def _one_test(self) -> "Condition":
+        if bool(self.among) == bool(self.not_among):
+            raise ValueError("Give either `is` or `is_not`.")
+        return self
+
+
+class Measurement(Section):
+    column: Texts = Field(min_length=1)  # alternatives
+    units: str | None = None  # else as the header says
+    cumulative: bool = False
+    height: float | None = Field(None, gt=0, le=1000)
+    statistic: Literal["mean", "point", "minimum", "maximum", "sum", "median"] | None = None
+    optional: bool = False
+    missing: Texts = []
+    only_if: Condition | None = None
+
+
+class Header(Section):
+    """How the rows around the one that names the time columns belong to the header."""
+
+    above: int = Field(0, ge=0, le=5)  # rows that hold the first part of each name
+    units_below: bool = False
+    spread: dict[str, list[str]] = {}  # a merged cell, and the names under it in the next row
+    facts: dict[str, Texts] = {}  # station, zone, latitude...: their labels outside the table
 
 
 class ObservationSource(Section):
-    files: str
+    files: str = Field(min_length=1)
     format: str = "table"
+    station: str | None = None
+    station_column: str | None = None
+    sheet: str | None = None
+    separator: str | None = Field(None, min_length=1, max_length=1)
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    header: Header = Header()
+    time: Time = Time()
+    missing: Texts = []
+    variables: dict[Column, Measurement] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _over_preset(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        name = str(given.get("format", "table"))
+        if name not in format_names():
+            raise ValueError(f"Unknown format {name!r}. {suggest(name, format_names())}")
+        base = preset(name)
+        merged = base | given
+        for key in ("time", "header"):
+            if isinstance(given.get(key), dict):
+                merged[key] = base.get(key, {}) | given[key]
+        marks = _texts(base.get("missing", [])) + _texts(given.get("missing") or [])
+        merged["missing"] = list(dict.fromkeys(marks))
+        if isinstance(given.get("variables"), dict):
+            merged["variables"] = _variables(name, base.get("variables", {}), given["variables"])
+        return merged
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            b"a".decode(name or "utf-8", "replace")
+        except LookupError:
+            raise ValueError(f"{name!r} is no encoding. Try utf-8 or cp1252.") from None
+        return name
+
+    @model_validator(mode="after")
+    def _complete(self) -> "ObservationSource":
+        ways = [self.station, self.station_column, "{station}" in self.files]
+        if sum(map(bool, ways)) > 1:
+            raise ValueError(
+                "Use only one of `station`, `station_column` and {station} in `files`."
+            )
+        if self.format == "netcdf":
+            return self
+        if not self.time.columns:
+            raise ValueError(
+                "Name the columns of the date and time, as in time: {columns: [Date]}."
+            )
+        if not self.variables:
+            raise ValueError(
+                "List the `variables`, as in air_temperature: {column: TA, units: degC}. "
+                "`aws-recon init FOLDER` proposes them."
+            )
+        for column, measurement in self.variables.items():
+            if measurement.units:
+                unit_of(measurement.units, column)
+            if measurement.cumulative and not COLUMNS[column].accumulates:
+                raise ValueError(f"Only rain can be `cumulative`. Remove it from {column}.")
+        return self
+
+
+def format_names() -> list[str]:
+    return sorted(path.name.removesuffix(".yaml") for path in PRESETS.iterdir())
+
+
+@cache
+def preset(name: str) -> dict[str, Any]:
+    return parse_yaml((PRESETS / f"{name}.yaml").read_bytes(), name) or {}
+
+
+def _variables(name: str, base: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """The preset's variables, changed key by key. `null` removes one."""
+    if name == "month-rows":  # the day columns hold one variable, so a given one replaces the rain
+        days = {"column": next(iter(base.values()))["column"]}
+        base = {column: base.get(column, days) for column in given}
+    merged = dict(base)
+    for column, entry in given.items():
+        entry = {"column": entry} if isinstance(entry, str) else entry
+        if isinstance(entry, dict):
+            own_column = {"optional": False} if "column" in entry else {}
+            entry = base.get(column, {}) | own_column | entry
+        merged[column] = entry
+    return {column: entry for column, entry in merged.items() if entry is not None}

@@ -1,0 +1,106 @@
+"""From samples to hours, and from hours to days."""
+
+from functools import cached_property
+
+import numpy as np
+
+from aws_recon.core.physics import bearing
+from aws_recon.core.timeline import Timeline
+from aws_recon.core.variables import WIND_SPEED, aggregation_of
+from aws_recon.cube.intervals import DAY, HOUR
+
+HOURS_OF_DAY = 20
+_DECIMALS = 10  # the mean of equal values is that value, and 0.1 + 0.2 mm are 0.3 mm
+
+
+class Bins:
+    """Rows, grouped by the step that they fall in."""
+
+    def __init__(self, steps: np.ndarray, intervals: np.ndarray) -> None:
+        unsorted = (steps[1:] < steps[:-1]).any()
+        self.order = np.argsort(steps, kind="stable") if unsorted else slice(None)
+        steps, self.intervals = steps[self.order], intervals[self.order].astype(float)
+        self.firsts = np.append(0, np.flatnonzero(steps[1:] != steps[:-1]) + 1)
+        self.steps = steps[self.firsts]
+        self.sizes = np.diff(self.firsts, append=len(steps))
+        self.groups = np.repeat(np.arange(len(self.firsts)), self.sizes)
+        self.even = bool((intervals == intervals[0]).all())
+
+    @cached_property
+    def _covered(self) -> np.ndarray:
+        return np.add.reduceat(self.intervals, self.firsts)
+
+    def combined(self, values: np.ndarray, how: str, needed: np.ndarray | float) -> np.ndarray:
+        """A value for each group; NaN where its known rows last less than `needed` seconds."""
+        values = values[self.order]
+        blank = np.flatnonzero(np.isnan(values))
+        lost = np.bincount(self.groups[blank], self.intervals[blank], len(self.firsts))
+        covered = self._covered - lost
+        if how in ("min", "max"):
+            result = (np.fmin if how == "min" else np.fmax).reduceat(values, self.firsts)
+        else:
+            weighted = values.copy() if how == "sum" or self.even else values * self.intervals
+            weighted[blank] = 0
+            result = np.add.reduceat(weighted, self.firsts)
+            if how != "sum":
+                result /= np.maximum(covered / self.intervals[0] if self.even else covered, 1)
+            result = np.where(self.sizes > 1, np.round(result, _DECIMALS), values[self.firsts])
+        return np.where(covered >= needed, result, np.nan)
+
+
+class Aggregator:
+    """Puts series that share their rows onto a timeline. A row belongs where its middle lies."""
+
+    def __init__(self, ends: np.ndarray, intervals: np.ndarray, timeline: Timeline) -> None:
+        self._length = len(timeline)
+        edges = np.append(timeline.starts[0], timeline.ends).astype("M8[s]").astype(np.int64)
+        self._days: Bins | None = None
+        hours = (ends - intervals // 2 - edges[0] - 1) // HOUR
+        if not timeline.daily:
+            self._hours = Bins(hours, intervals)
+            return
+        # Rows of over an hour pass through the first stage, each in a group of its own.
+        long = intervals > HOUR
+        self._hours = Bins(hours * (DAY + 1) + intervals * long, intervals)
+        hours, longer = np.divmod(self._hours.steps, DAY + 1)
+        days = np.searchsorted(edges, edges[0] + hours * HOUR + HOUR // 2) - 1
+        self._days = Bins(days, np.maximum(longer, HOUR))
+        self._day_lengths = np.diff(edges)[self._days.steps]
+        self._whole_day = self._days.intervals[self._days.firsts] == DAY
+
+    def of(self, column: str, values: dict[str, np.ndarray]) -> np.ndarray:
+        how = aggregation_of(column)
+        if how == "vector":
+            return self._direction(values[column], values.get(WIND_SPEED.name))
+        return self._on_timeline(values[column], how)
+
+    def any_bits(self, masks: np.ndarray) -> np.ndarray:
+        """The OR of each step's rows."""
+        for bins in filter(None, (self._hours, self._days)):
+            masks = np.bitwise_or.reduceat(masks[bins.order], bins.firsts)
+        result = np.zeros(self._length, np.uint32)
+        result[(self._days or self._hours).steps] = masks
+        return result
+
+    def _on_timeline(self, values: np.ndarray, how: str) -> np.ndarray:
+        values = self._hours.combined(values, how, HOUR if how == "sum" else HOUR * 2 / 3)
+        if self._days:
+            whole = np.where(self._whole_day, DAY, self._day_lengths)
+            values = self._days.combined(
+                values, how, whole if how == "sum" else HOURS_OF_DAY * HOUR
+            )
+        result = np.full(self._length, np.nan)
+        result[(self._days or self._hours).steps] = values
+        return result
+
+    def _direction(self, degrees: np.ndarray, speed: np.ndarray | None) -> np.ndarray:
+        """The mean of unit vectors. A calm counts as a sample, but points nowhere."""
+        angle = np.deg2rad(degrees)
+        sine, cosine = np.sin(angle), np.cos(angle)
+        if speed is not None:
+            sine[speed == 0] = cosine[speed == 0] = 0
+        sine, cosine = self._on_timeline(sine, "mean"), self._on_timeline(cosine, "mean")
+        mean = np.round(bearing(sine, cosine), 6) % 360
+        if (self._hours.sizes == 1).all() and not self._days:  # as read, bit for bit
+            mean = self._on_timeline(degrees, "mean")
+        return np.where(np.hypot(sine, cosine) > 1e-9, mean, np.nan)

@@ -1,0 +1,57 @@
+"""NESA records: S, an identifier, time, date, then sensor, channel and value in threes, and #."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from aws_recon.errors import InputError
+from aws_recon.readers.table import Table
+
+_FIRST_GROUP = 7  # fields before it: the identifier, hour, minute, second, day, month, year
+RECORD = r'^[\s"]*(?:S"?[,;\t])?"?\w+"?(?:[,;\t]\s*"?\d{1,2}"?){5}[,;\t]\s*"?\d{4}"?[,;\t]'
+
+
+def channel_name(text: str) -> str:
+    """1:2 for sensor 1 and channel 2, however the two numbers are written."""
+    return ":".join(str(int(one)) for one in re.findall(r"\d+", text)) or text
+
+
+def nesa_table(text: bytes, url: str) -> Table:
+    """With the columns id, time, and one for each sensor and channel."""
+    lines = pc.utf8_trim_whitespace(pa.array(text.replace(b'"', b"").splitlines(), pa.string()))
+    records = lines.filter(pc.match_substring_regex(lines, RECORD))
+    if not len(records):
+        raise InputError(
+            f"{url} holds no NESA record, such as S,000001,15,00,00,25,09,2025,1,2,35.3,#. "
+            "Correct `format`, or narrow `files`."
+        )
+    separator = re.findall("[,;\t]", records[0].as_py())[0]
+    closed = pc.match_substring(records, "#").to_numpy(zero_copy_only=False)
+    split = pc.split_pattern(pc.ascii_ltrim(records, f"S{separator}"), separator)
+    fields, bounds = split.values, split.offsets.to_numpy()
+    # Where others end in #, a record that does not was cut, perhaps within its last value.
+    groups = np.maximum(np.diff(bounds) - _FIRST_GROUP - (~closed & closed.any()), 0) // 3
+    rows = np.repeat(np.arange(len(records)), groups)
+    nth = np.arange(len(rows)) - np.repeat(np.cumsum(groups) - groups, groups)
+    at = bounds[rows] + _FIRST_GROUP + 3 * nth
+    pairs = pc.binary_join_element_wise(
+        fields.take(at), fields.take(at + 1), ":"
+    ).dictionary_encode()
+    values = pc.ascii_rtrim(fields.take(at + 2), "#")
+    spelled = [channel_name(pair) for pair in pairs.dictionary.to_pylist()]
+    names = list(dict.fromkeys(name for name in spelled if re.fullmatch(r"\d+:\d+", name)))
+    channel = np.array([names.index(one) if one in names else -1 for one in spelled], int)
+    channel = channel[pairs.indices.to_numpy()]
+    time = [fields.take(bounds[:-1] + index) for index in range(1, _FIRST_GROUP)]
+    cells = [fields.take(bounds[:-1]), pc.binary_join_element_wise(*time, " ")]
+    for index in range(len(names)):
+        source = np.full(len(records), -1)
+        source[rows[channel == index]] = np.flatnonzero(channel == index)
+        cells.append(values.take(pa.array(source, mask=source < 0)).fill_null(""))
+    broken = pc.sum(pc.not_equal(lines, "")).as_py() - len(records)
+    if broken > max(3, len(records) // 20):
+        raise InputError(f"{url}: {broken} lines are not NESA records. Correct or remove them.")
+    names = ["id", "time", *names]
+    return Table(url, names, [""] * len(names), [1], [], dict(enumerate(cells)), broken)

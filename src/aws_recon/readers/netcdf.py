@@ -1,0 +1,124 @@
+"""Our own form: NetCDF or Zarr with dimensions (station, time)."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import fsspec
+import numpy as np
+import xarray as xr
+
+from aws_recon.catalog.observations import ObservationSource
+from aws_recon.core.netcdf import NETCDF_LOCK
+from aws_recon.core.station import observed_only
+from aws_recon.core.variables import COLUMNS
+from aws_recon.errors import InputError
+from aws_recon.readers.reading import Piece
+from aws_recon.readers.units import unit_of
+
+
+@contextmanager
+def open_cube(url: str) -> Iterator[xr.Dataset]:
+    """The file as a lazy Dataset with text ids along `station`. Load what you need inside."""
+    with NETCDF_LOCK:
+        try:
+            if url.rstrip("/").endswith(".zarr"):
+                cube = xr.open_zarr(url, chunks=None)
+            else:
+                path = fsspec.open_local(f"simplecache::{url}") if "://" in url else url
+                cube = xr.open_dataset(path, engine="netcdf4")
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot open {url} as NetCDF or Zarr: {error}") from None
+        with cube:
+            yield _in_our_form(cube, url)
+
+
+def netcdf_pieces(
+    url: str,
+    source: ObservationSource,
+    station: str | None,
+    ids: set[str],
+    notes: list[str],
+    head_only: bool = False,
+) -> list[Piece]:
+    """The observations of the stations among `ids`. Values that were filled are left out."""
+    with open_cube(url) as cube:
+        names = {column: column for column in COLUMNS if column in cube}
+        names |= {column: entry.column[0] for column, entry in source.variables.items()}
+        if not names or not set(names.values()) <= set(map(str, cube.data_vars)):
+            raise InputError(
+                f"{url} holds {', '.join(map(str, cube.data_vars))}. Map them under `variables`, "
+                f"or name them from: {', '.join(COLUMNS)}."
+            )
+        units = {column: _units(cube[name], column, source, url) for column, name in names.items()}
+        held = list(cube.station.values)
+        if station and len(held) == 1:
+            held = [station]
+        rows = [row for row, one in enumerate(held) if one in ids and station in (None, one)]
+        if not rows:
+            raise InputError(f"{url} holds {', '.join(held[:20])}. Add them to `stations`.")
+        if len(rows) < len(held):
+            notes.append(
+                f"{len(held) - len(rows)} stations that the catalog does not list were left out"
+            )
+        if head_only:
+            return []
+        order = np.argsort(cube.time.values, kind="stable")
+        order = order[~np.isnat(cube.time.values[order])]
+        times = cube.time.values[order].astype("M8[s]").astype(np.int64)
+        names |= {f"{one}_source": f"{name}_source" for one, name in names.items()}
+        arrays = {
+            column: cube[name].isel(station=rows).transpose("station", "time").values[:, order]
+            for column, name in names.items()
+            if name in cube
+        }
+    daily = not (times % 86400).any() and len(times) > 1
+    values = observed_only(arrays)
+    return [
+        Piece(
+            str(held[row]),
+            times,
+            {column: _finite(one[nth]) for column, one in values.items()},
+            units,
+            "date" if daily else source.time.stamp or "end",
+        )
+        for nth, row in enumerate(rows if len(times) else [])
+    ]
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isfinite(values), values, np.nan).astype(float)
+
+
+def _units(array: xr.DataArray, column: str, source: ObservationSource, url: str) -> str:
+    given = source.variables[column].units if column in source.variables else None
+    units = given or str(array.attrs.get("units", COLUMNS[column].units))
+    if set(array.dims) != {"station", "time"}:
+        raise InputError(f"{url}: {array.name} needs the dimensions (station, time).")
+    try:
+        unit_of(units, column)
+    except InputError as error:
+        raise InputError(f"{url}: {error}") from None
+    return units
+
+
+def _in_our_form(cube: xr.Dataset, url: str) -> xr.Dataset:
+    """Exported files name the ids, names and elevations as the CF conventions ask."""
+    label = next((name for name in ("station_id", "station") if name in cube.variables), None)
+    if label is None or "time" not in cube.dims or cube.time.dtype.kind != "M":
+        raise InputError(
+            f"{url} is not in our own form. It needs the dimensions (station, time), "
+            "ids along `station`, and dates and times in UTC along `time`."
+        )
+    others = {
+        "altitude": "elevation",
+        "station_name": "name",
+        "lat": "latitude",
+        "lon": "longitude",
+    }
+    cube = cube.rename({old: new for old, new in others.items() if old in cube and new not in cube})
+    ids = [one.decode() if isinstance(one, bytes) else str(one) for one in cube[label].values.flat]
+    if "station" not in cube.dims:
+        cube = cube.reset_coords().drop_vars(label)
+        bounds = {"time_bnds": cube.time_bnds} if "time_bnds" in cube else {}
+        cube = cube.expand_dims("station").assign(bounds)
+    return cube.assign_coords(station=ids)

@@ -1,0 +1,98 @@
+"""From cells to numbers, whichever the decimal mark."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from aws_recon.errors import InputError
+
+BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "nd", "s/d", "inf", "-inf", "?", ".",
+          "-", "--", "---", "----", "------", "/", "//", "///", "////", "–", "—")  # fmt: skip
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,013: a thousand and more, or one and a bit
+
+
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The marks that these cells show beyond doubt to be decimal."""
+    marks = set()
+    for cell in map(_tidy, cells):
+        if _NUMBER.fullmatch(cell) and not _EITHER.fullmatch(cell) and "e" not in cell:
+            marks |= {".", ","} & set(cell)
+    return marks
+
+
+def marks_in(columns: Iterable[pa.Array]) -> set[str]:
+    texts = (one.unique().to_pylist() for one in columns if one.type == pa.string())
+    return decimal_marks(cell for cells in texts for cell in cells)
+
+
+def numbers(
+    cells: pa.Array,
+    where: str,
+    marks: set[str],
+    missing: Sequence[str] = (),
+    words: Mapping[str, float] | None = None,
+) -> tuple[np.ndarray, int]:
+    """Finite values or NaN, and how many cells held other text. Many such cells are an error.
+
+    `marks` are the table's decimal marks; `words` are lower-case texts that stand for numbers.
+    """
+    unreadable = 0
+    if cells.type == pa.string():
+        coded = cells.dictionary_encode()
+        texts, codes = coded.dictionary.to_pylist(), coded.indices.to_numpy()
+        known = dict.fromkeys(BLANKS, np.nan) | dict(words or {})
+        known |= dict.fromkeys(map(_tidy, missing), np.nan)
+        read = [
+            known[one] if one in known else _number(one, marks, where) for one in map(_tidy, texts)
+        ]
+        bad = np.array([value is None for value in read], bool)[codes]
+        unreadable = int(bad.sum())
+        if unreadable > min(max(3, len(codes) // 100), len(codes) // 2):
+            raise InputError(
+                f"{where}: {unreadable} cells hold no number, such as {texts[codes[bad][0]][:40]!r}. "
+                "If that marks a missing value, add it to `missing`."
+            )
+        values = np.array(read, float)[codes]
+    else:
+        values = cells.to_numpy(zero_copy_only=False)
+    gone = np.isinf(values)
+    for mark in missing:
+        if _NUMBER.fullmatch(_tidy(mark)):
+            gone |= values == float(_tidy(mark).replace(",", "."))
+    return (np.where(gone, np.nan, values) if gone.any() else values), unreadable
+
+
+def compass_points(cells: pa.Array) -> dict[str, float]:
+    """Degrees by letters. Without any W, an O is west, as in French, Spanish and Portuguese."""
+    english = "n nne ne ene e ese se sse s ssw sw wsw w wnw nw nnw"
+    seen = cells.unique().to_pylist() if cells.type == pa.string() else []
+    german = any("w" in cell.lower() for cell in seen)
+    other = english.replace("e", "o") if german else english.replace("w", "o")
+    points = {
+        name: 22.5 * index for names in (english, other) for index, name in enumerate(names.split())
+    }
+    return points | dict.fromkeys(("c", "calm", "calma", "calme", "vrb", "var"), np.nan)
+
+
+def _tidy(cell: str) -> str:
+    return " ".join(cell.replace("−", "-").replace("’", "'").lower().split()).strip("\"'")
+
+
+def _number(cell: str, marks: set[str], where: str) -> float | None:
+    if _EITHER.fullmatch(cell):
+        mark = cell[-4]
+        if marks == {mark} or (mark == "." and not marks):
+            return float(cell.replace(",", "."))
+        if len(marks) != 1:
+            raise InputError(
+                f"{where}: {cell!r} may hold a decimal mark or a thousands mark. "
+                'Add decimal: "," or decimal: "." to this entry of `observations`.'
+            )
+    elif _NUMBER.fullmatch(cell):
+        return float(cell.replace(",", "."))
+    grouped = _GROUPED.fullmatch(cell)
+    return float(cell.replace(grouped[1], "").replace(",", ".")) if grouped else None

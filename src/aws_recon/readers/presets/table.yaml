@@ -1,0 +1,1 @@
+# CSV, TSV or a workbook. The catalog says everything.

@@ -1,0 +1,240 @@
+"""Reading one file of observations."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from aws_recon.catalog.base import zone_of
+from aws_recon.catalog.model import Catalog
+from aws_recon.catalog.observations import ObservationSource
+from aws_recon.errors import InputError
+from aws_recon.readers.columns import Tally, mapped_columns, values_of
+from aws_recon.readers.files import SourceFile, unknown_station
+from aws_recon.readers.month_rows import by_day
+from aws_recon.readers.nesa import nesa_table
+from aws_recon.readers.netcdf import netcdf_pieces
+from aws_recon.readers.reading import Piece, Reading, Stamp
+from aws_recon.readers.table import HEAD_BYTES, Layout, Table, fact, tables_in
+from aws_recon.readers.text import is_workbook, read_bytes, utf8
+from aws_recon.readers.times import DAY, Stamps, stamps_of
+from aws_recon.readers.zones import to_utc
+
+
+def read_file(file: SourceFile, catalog: Catalog) -> Reading:
+    tally = Tally()
+    if file.source.format == "netcdf":
+        pieces = netcdf_pieces(file.url, file.source, file.station, _ids(catalog), tally.notes)
+        tally.rows = sum(len(piece.times) for piece in pieces)
+    else:
+        tables = tables_of(read_bytes(file.url), file.url, file.source)
+        pieces = [piece for table in tables for piece in _pieces(table, file, catalog, tally)]
+    local = "://" not in file.url + catalog.location
+    name = (
+        os.path.relpath(file.url, os.path.dirname(catalog.location) or ".") if local else file.url
+    )
+    return Reading(name, file.rank, pieces, _report(name, file.source, pieces, tally))
+
+
+def check_header(file: SourceFile, catalog: Catalog) -> None:
+    source = file.source
+    if source.format == "netcdf":
+        netcdf_pieces(file.url, source, file.station, _ids(catalog), [], head_only=True)
+        return
+    head = read_bytes(file.url, HEAD_BYTES)
+    for table in tables_of(
+        read_bytes(file.url) if is_workbook(head) else head, file.url, source, True
+    ):
+        _columns(table, source, Tally())
+        if source.station_column and not table.find(source.station_column):
+            raise table.lacks(source.station_column)
+        if not source.station_column:
+            _station(table, file, catalog)
+
+
+def tables_of(
+    data: bytes, url: str, source: ObservationSource, head_only: bool = False
+) -> list[Table]:
+    if source.format == "nesa":
+        text = utf8(data, source.encoding)
+        return [nesa_table(text, url)] if text.strip() else []
+    monthly = source.format == "month-rows"
+    entries = source.variables.values()
+    labels = [entry.only_if.column for entry in entries if entry.only_if]
+    layout = Layout(
+        source.time.columns,
+        [name for entry in entries for name in entry.column],
+        ["*"] if monthly else [*labels, *filter(None, [source.station_column])],
+        source.header,
+        source.sheet,
+        source.separator,
+        source.decimal,
+        source.encoding,
+    )
+    tables = tables_in(data, url, layout, head_only)
+    return [by_day(table) for table in tables] if monthly else tables
+
+
+def zone_stated(table: Table, source: ObservationSource) -> str | None:
+    """The zone that the file gives, beside the table or in the name of a time column."""
+    texts = [table.names[index] for index in table.time]
+    texts.append(fact(table, source.header.facts.get("zone", [])) or "")
+    for text in texts:
+        if match := re.search(r"(?:UTC|GMT) ?([+-](?:0?\d|1[0-4])(?::?[0-5]\d)?)\b", text, re.I):
+            return match[1]
+    return "UTC" if any(re.search(r"(?<![a-z])utc[\s)\]]*$", one, re.I) for one in texts) else None
+
+
+def _ids(catalog: Catalog) -> set[str]:
+    return {station.id for station in catalog.stations}
+
+
+def _columns(table: Table, source: ObservationSource, tally: Tally) -> dict[str, Any]:
+    mapped = mapped_columns(table, source, tally)
+    if not mapped and source.format == "nesa":
+        raise table.lacks(next(iter(source.variables.values())).column[0])
+    if not mapped:
+        tally.notes.append("a table without any of the variables was skipped")
+    return mapped
+
+
+def _station(table: Table, file: SourceFile, catalog: Catalog) -> str:
+    if file.station:
+        return file.station
+    stated = fact(table, file.source.header.facts.get("station", []))
+    if stated in _ids(catalog) or len(catalog.stations) == 1:
+        return stated if stated in _ids(catalog) else catalog.stations[0].id  # type: ignore[return-value]
+    if stated:
+        raise unknown_station(stated, file.url, _ids(catalog))
+    raise InputError(
+        f"{file.url}: whose is it? Add `station: ID` or `station_column: NAME` to its entry of "
+        "`observations`, or put {station} in `files`."
+    )
+
+
+def _rows_by_station(
+    table: Table, valid: np.ndarray, file: SourceFile, catalog: Catalog
+) -> Iterator[tuple[str, np.ndarray]]:
+    name = file.source.station_column
+    if not name:
+        yield _station(table, file, catalog), np.flatnonzero(valid)
+        return
+    if not (found := table.find(name)):
+        raise table.lacks(name)
+    coded = pc.utf8_trim_whitespace(table.cells[found[0]]).dictionary_encode()
+    codes = np.where(valid, coded.indices.to_numpy(), -1)
+    order = np.argsort(codes, kind="stable")
+    edges = np.searchsorted(codes[order], np.arange(len(coded.dictionary) + 1))
+    ids = _ids(catalog)
+    for code, station in enumerate(coded.dictionary.to_pylist()):
+        if len(rows := order[edges[code] : edges[code + 1]]):
+            if station not in ids:
+                raise unknown_station(station, f"{table.where}, column {name!r}", ids)
+            yield station, rows
+
+
+def _pieces(table: Table, file: SourceFile, catalog: Catalog, tally: Tally) -> Iterator[Piece]:
+    source = file.source
+    mapped = _columns(table, source, tally)
+    form = None if source.format == "month-rows" else source.time.format
+    stamps = stamps_of([table.cells[index] for index in table.time], form, table.where)
+    tally.skipped += table.broken + int((~stamps.valid).sum())
+    if not mapped or not stamps.valid.any():
+        return
+    valid = np.flatnonzero(stamps.valid)
+    if len(valid) < len(stamps.valid):  # the cells of other rows are no values
+        table.cells = {index: cells.take(valid) for index, cells in table.cells.items()}
+        stamps = Stamps(*(array[valid] for array in vars(stamps).values()))
+    values = values_of(table, mapped, source, tally)
+    units = {column: one.units for column, one in mapped.items()}
+    counters = [column for column in mapped if source.variables[column].cumulative]
+    interval = int(source.time.interval.total_seconds()) if source.time.interval else 0
+    dated = _dated(stamps, source)
+    for station, rows in _rows_by_station(table, stamps.valid, file, catalog):
+        if stamps.seconds[rows[0]] > stamps.seconds[rows[-1]] and _falls(stamps.seconds[rows]):
+            rows = rows[::-1]
+        kinds: dict[Stamp, np.ndarray] = {
+            source.time.stamp or "end": rows[~dated[rows]],
+            "date": rows[dated[rows]],
+        }
+        for stamp, chosen in kinds.items():
+            times = stamps.seconds[chosen]
+            if stamp != "date" and len(chosen):
+                times, known = _in_utc(times, stamps.in_utc[chosen], table, source, tally)
+                times, chosen = times[known], chosen[known]
+            if not len(chosen):
+                continue
+            tally.rows += len(chosen)
+            if (times[1:] < times[:-1]).any():
+                order = np.argsort(times, kind="stable")
+                times, chosen = times[order], chosen[order]
+            whole = len(chosen) == len(dated) and bool((chosen[1:] > chosen[:-1]).all())
+            taken = values if whole else {column: one[chosen] for column, one in values.items()}
+            yield Piece(station, times, taken, units, stamp, interval, counters)
+
+
+def _falls(seconds: np.ndarray) -> bool:
+    return bool(np.sign(np.diff(seconds)).sum() < 0)
+
+
+def _dated(stamps: Stamps, source: ObservationSource) -> np.ndarray:
+    """The rows that stand for a day and not an instant.
+
+    Spreadsheets write midnight as a bare date, and a bare date as midnight.
+    """
+    if stamps.timed.all() and source.time.stamp:
+        return ~stamps.timed
+    midnight = stamps.seconds % DAY == 0
+    if midnight.all() and not (stamps.timed.any() and source.time.interval):
+        return midnight
+    return ~stamps.timed & (midnight & stamps.timed).any()
+
+
+def _in_utc(
+    times: np.ndarray, in_utc: np.ndarray, table: Table, source: ObservationSource, tally: Tally
+) -> tuple[np.ndarray, np.ndarray]:
+    if len(times) > 12 and (times[1:] <= times[:-1]).any():
+        hours = times % DAY // 3600
+        if hours.min() == 1 and hours.max() == 12 and len(np.unique(times)) < 0.8 * len(times):
+            raise InputError(
+                f"{table.where}: the hours run from 1 to 12 twice a day, without AM or PM. "
+                "Export the file again with a 24-hour clock."
+            )
+    if in_utc.all():
+        return times, in_utc
+    stated = zone_stated(table, source)
+    zone = source.time.zone or stated
+    if not zone:
+        raise InputError(
+            f"{table.where} does not state its time zone. Add it under `time`, as in zone: UTC, "
+            'zone: Africa/Lome or zone: "-05:00".'
+        )
+    if stated and zone_of(stated).utcoffset(None) != zone_of(zone).utcoffset(None):
+        tally.notes.append(f"read in the zone {zone}, although the file says {stated}")
+    utc, known = to_utc(times, zone, table.where)
+    known |= in_utc
+    if lost := int((~known).sum()):
+        tally.skipped += lost
+        tally.notes.append(f"{lost} rows could lie on either side of a change of the clocks")
+    return np.where(in_utc, times, utc), known
+
+
+def _report(
+    name: str, source: ObservationSource, pieces: list[Piece], tally: Tally
+) -> dict[str, Any]:
+    ends = [int(time) for piece in pieces for time in piece.times[[0, -1]]]
+    first, last = (str(np.datetime64(pick(ends), "s")) if ends else "" for pick in (min, max))
+    return {
+        "file": name,
+        "format": source.format,
+        "stations": " ".join(sorted({piece.station for piece in pieces})),
+        "rows_read": tally.rows,
+        "rows_skipped": tally.skipped,
+        "cells_unreadable": tally.unreadable,
+        "first": first,
+        "last": last,
+        "notes": "; ".join(dict.fromkeys(tally.notes)) or ("" if pieces else "holds no data"),
+    }

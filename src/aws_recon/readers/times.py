@@ -1,0 +1,177 @@
+"""From the cells of time columns to clock times. What could be read in two ways is refused.
+
+Texts that differ only in their digits are spelled alike, so each spelling is worked out once and
+its digits are then read for all rows together.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from aws_recon.errors import InputError
+from aws_recon.readers.spellings import spelling_of
+
+DAY = 86400  # seconds
+_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_EXCEL_1970 = 25569  # days
+_SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
+
+Fields = dict[str, np.ndarray]  # by name, a number for each row; -1 where the row has none
+
+
+class AmbiguousDates(InputError):
+    def __init__(self, message: str, forms: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.forms = forms  # of `time.format`, for each order that the dates allow
+
+
+@dataclass(frozen=True)
+class Stamps:
+    seconds: np.ndarray  # since 1970, on the file's clock unless `in_utc`
+    valid: np.ndarray
+    timed: np.ndarray  # has a time of day
+    in_utc: np.ndarray  # named its own offset, which has been taken off
+
+
+def stamps_of(columns: Sequence[pa.Array], form: str | None, where: str) -> Stamps:
+    """Rows without a date are not `valid`. Many with an unreadable one are an error."""
+    text = columns[0] if len(columns) == 1 else pc.binary_join_element_wise(*columns, " ")
+    fields, has_digits = _fields(text, form)
+    none = np.full(len(text), -1, np.int32)
+    get = defaultdict(lambda: none, fields).__getitem__
+    days, valid = _days(get("year"), get("month"), get("day"))
+    if "first" in fields:
+        rows = fields["first"] >= 0
+        example = text[int(rows.argmax())].as_py()
+        parts = [fields[name][rows] for name in ("first", "middle", "last")]
+        days[rows], valid[rows] = _days_in_some_order(parts, example, where)
+    if "day_of_year" in fields:
+        rows, number = fields["day_of_year"] > 0, fields["day_of_year"]
+        first, real = _days(get("year"), -none, -none)
+        length = _days(get("year") + 1, -none, -none)[0] - first
+        days[rows], valid[rows] = (first + number - 1)[rows], (real & (number <= length))[rows]
+    clock, timed, possible = _clock(fields, none)
+    if "serial" in fields:
+        rows = fields["serial"] > 0
+        days[rows], valid[rows] = fields["serial"][rows] - _EXCEL_1970, True
+    seconds = days * DAY + clock
+    in_utc = get("sign") != -1
+    if "sign" in fields:
+        offset = (
+            np.maximum(get("offset_hours"), 0) * 3600 + np.maximum(get("offset_minutes"), 0) * 60
+        )
+        seconds -= np.where(get("sign") == 0, -offset, offset)
+    if "epoch" in fields:
+        rows = fields["epoch"] >= 0
+        seconds[rows] = fields["epoch"][rows]
+        valid, timed, in_utc = valid | rows, timed | rows, in_utc | rows
+    valid &= possible
+    unread = has_digits & ~valid
+    if unread.sum() > min(max(3, len(text) // 100), valid.sum()):
+        remedy = f"They do not fit `time: format`, {form!r}." if form else "Give `time: format`."
+        raise InputError(
+            f"{where}: {unread.sum()} of {len(text)} rows have a date or time that cannot be read, "
+            f"such as {text[int(unread.argmax())].as_py()[:60]!r}. {remedy}"
+        )
+    return Stamps(seconds, valid, timed & valid, in_utc)
+
+
+def _fields(text: pa.Array, form: str | None) -> tuple[Fields, np.ndarray]:
+    count = len(text)
+    fields: Fields = defaultdict(lambda: np.full(count, -1, np.int32))
+    if not count or text.buffers()[2] is None:
+        return {}, np.zeros(count, bool)
+    _, bounds, letters = text.buffers()
+    starts = np.frombuffer(bounds, np.int32)[text.offset : text.offset + count]
+    zeroed = pa.py_buffer(letters.to_pybytes().translate(_SHAPE))
+    shapes = pa.Array.from_buffers(pa.binary(), count, [None, bounds, zeroed], offset=text.offset)
+    coded = shapes.dictionary_encode()
+    codes, digits = coded.indices.to_numpy(), np.frombuffer(letters, np.uint8)
+    distinct = coded.dictionary.to_pylist()
+    for code, shape in enumerate(distinct):
+        written = shape.decode("utf-8", "replace")
+        spelling = spelling_of(written.lower(), form) if len(shape) < 80 else None
+        if spelling is None:
+            continue
+        rows = slice(None) if len(distinct) == 1 else np.flatnonzero(codes == code)
+        at = starts[rows].astype(np.intp)
+        for name, (start, stop) in spelling.spans.items():
+            first = len(written[:start].encode())
+            value = np.zeros(len(at), np.int64 if stop - start > 4 else np.int32)
+            for place in range(first, first + stop - start):
+                value = value * 10 + (digits[place:].take(at, mode="clip") - 48)
+            if name == "fraction":
+                value = np.round(value * (DAY / 10 ** (stop - start)))
+            fields[name][rows] = value
+        for name, number in spelling.fixed.items():
+            fields[name][rows] = max(number, 0)
+    return dict(fields), np.array([b"0" in shape for shape in distinct])[codes]
+
+
+def _days(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Days since 1970, and whether there is such a date. Years of two digits are 1969 to 2068."""
+    valid = (year >= 0) & (month >= 1) & (month <= 12) & (day >= 1)
+    if not valid.any():
+        return np.zeros(len(year), np.int64), valid
+    year = np.where(year < 100, year + np.where(year < 69, 2000, 1900), year)
+    months = (year - 1970) * 12 + month - 1
+    low, high = months[valid].min(), months[valid].max()
+    firsts = np.arange(low, high + 2).astype("M8[M]").astype("M8[D]").astype(np.int64)
+    days = firsts.take(months - low, mode="clip") + (day - 1)
+    return days, valid & (days < firsts[1:].take(months - low, mode="clip"))
+
+
+def _days_in_some_order(
+    parts: list[np.ndarray], example: str, where: str
+) -> tuple[np.ndarray, np.ndarray]:
+    long_year = bool(np.median(parts[2]) > 99)
+    readings = {
+        order: _days(*(parts[order.index(letter)] for letter in "ymd"))
+        for order in _ORDERS
+        if not (long_year and order == "ymd")
+    }
+    # No logger writes on one day of each year.
+    likely = {
+        order: (days, valid)
+        for order, (days, valid) in readings.items()
+        if len(dates := np.unique(days[valid])) < 2 or np.median(np.diff(dates)) < 365
+    } or readings
+    most = max(int(valid.sum()) for _, valid in likely.values())
+    # A single row may be a slip of the pen, so it decides nothing among many.
+    best = {order: one for order, one in likely.items() if one[1].sum() >= most - (most > 50)}
+    days, valid = next(iter(best.values()))
+    if most and any((other[0] != days).any() for other in best.values()):
+        year = "%Y" if long_year else "%y"
+        forms = ["/".join(f"%{one}" for one in order).replace("%y", year) for order in best]
+        choices = " or ".join(
+            f'"{form} %H:%M" for {_ORDERS[order]}' for form, order in zip(forms, best, strict=True)
+        )
+        raise AmbiguousDates(
+            f"{where}: dates such as {example!r} are ambiguous, as day and month can be read in "
+            f"more than one order. Set `time: format` to {choices}.",
+            forms,
+        )
+    return days, valid
+
+
+def _clock(fields: Fields, none: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Seconds into the day, whether the row gives them, and whether they can be."""
+    hour, minute, second = (fields.get(name, none) for name in ("hour", "minute", "second"))
+    for name in ("hhmm", "hour_or_hhmm"):
+        if (number := fields.get(name)) is not None:
+            packed = name == "hhmm" or number.max() > 24
+            hour = np.where(number < 0, hour, number // 100 if packed else number)
+            minute = np.where(number < 0, minute, number % 100 if packed else 0)
+    timed = hour >= 0
+    possible = (minute < 60) & (second <= 60)
+    if (half := fields.get("half")) is not None:
+        possible &= (half < 0) | (hour <= 12)
+        hour = np.where(half > 0, hour % 12 + 12 * (half - 1), hour)
+    clock = np.maximum(hour, 0) * 3600 + np.maximum(minute, 0) * 60 + np.maximum(second, 0)
+    if (fraction := fields.get("fraction")) is not None:
+        clock, timed = clock + np.maximum(fraction, 0), timed | (fraction >= 0)
+    return clock, timed, possible & (clock <= DAY)
