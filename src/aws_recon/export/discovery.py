@@ -25,7 +25,7 @@ def catalog_of(cube: xr.Dataset) -> dict[str, Any]:
     return json.loads(cube.attrs.get("catalog", "{}"))
 
 
-def global_attributes(cube: xr.Dataset, bounds: np.ndarray) -> dict[str, Any]:
+def global_attributes(cube: xr.Dataset, bounds: np.ndarray, names: list[str]) -> dict[str, Any]:
     """The catalog may reword what describes the data, but not what is measured from it."""
     catalog = catalog_of(cube)
     given = {
@@ -37,7 +37,7 @@ def global_attributes(cube: xr.Dataset, bounds: np.ndarray) -> dict[str, Any]:
     network = catalog.get("name", "network")
     ids = [str(station) for station in cube.station.values]
     subject = f"station {ids[0]}" if len(ids) == 1 else f"{len(ids)} stations"
-    variables = dict.fromkeys(COLUMNS[name] for name in COLUMNS if name in cube)
+    variables = dict.fromkeys(COLUMNS[name] for name in COLUMNS if name in names)
     described = {
         "title": f"{network}: {adjective} weather record of {subject}",
         "summary": (

@@ -47,9 +47,9 @@ def write_netcdf(
     """
     if stations is None:
         stations = (cube.isel(station=[row]).compute() for row in range(cube.sizes["station"]))
-    bounds = bounds_of(cube)
+    # Unlike those of a Timeline, the steps of an export may be months.
+    bounds = cube.time_bnds.values if "time_bnds" in cube.variables else Timeline.of(cube).bounds
     with NETCDF_LOCK, netCDF4.Dataset(path, "w") as file:
-        file.setncatts(global_attributes(cube, bounds))
         _write_time(file, cube.time.values, bounds)
         coordinates = _write_stations(file, cube)
         for row, station in enumerate(stations):
@@ -59,16 +59,10 @@ def write_netcdf(
                 if {"station", "time"} <= set(array.dims)
             }
             if row == 0:
+                file.setncatts(global_attributes(cube, bounds, list(arrays)))
                 _define(file, arrays, coordinates)
             for name, array in arrays.items():
                 file[name][..., row : row + 1, :] = array.values
-
-
-def bounds_of(cube: xr.Dataset) -> np.ndarray:
-    """Start and end of each step. Unlike a Timeline, the steps may be months."""
-    if "time_bnds" in cube.variables:
-        return cube.time_bnds.transpose("time", ...).values
-    return Timeline.of(cube).bounds
 
 
 def labels_of(cube: xr.Dataset, name: str) -> list[str]:
@@ -163,13 +157,13 @@ def _define(file: netCDF4.Dataset, arrays: dict[str, xr.DataArray], coordinates:
 
 
 def _column_of(name: str) -> str:
-    return split_name(name)[0]
+    return max((column for column in COLUMNS if name.startswith(column)), key=len, default=name)
 
 
 def _described(name: str, array: xr.DataArray) -> dict[str, Any]:
     column, role = split_name(name)
     if column not in COLUMNS:
-        return dict(array.attrs)
+        return {"coverage_content_type": "qualityInformation", **array.attrs}
     # Zarr keeps flag numbers as lists, whose type CF would not accept.
     described = attributes(name) | ({} if role in FLAG_TYPES else array.attrs)
     described["coverage_content_type"] = _CONTENT.get(role, "qualityInformation")

@@ -1,0 +1,121 @@
+"""CDM-OBS-Core, the long table of the Copernicus Climate Data Store: a row for each value.
+
+The numbers are those of the code tables at github.com/ecmwf-projects/cdm-obs.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import xarray as xr
+
+from aws_recon.core import variables
+from aws_recon.core.flags import Source, Verdict
+from aws_recon.core.variables import COLUMNS, aggregation_of
+from aws_recon.export.discovery import catalog_of
+from aws_recon.export.netcdf import labels_of
+from aws_recon.export.wide import numbers, repeated, utc_text, words
+
+
+class Code(NamedTuple):
+    variable: int
+    units: int
+    scale: float = 1
+    offset: float = 0
+
+
+CODES = {
+    variables.TEMPERATURE: Code(85, 5, offset=273.15),  # K
+    variables.HUMIDITY: Code(38, 300),
+    variables.PRESSURE: Code(57, 32, scale=100),  # Pa
+    variables.RADIATION: Code(63, 811),
+    variables.RAIN: Code(44, 710),
+    variables.WIND_SPEED: Code(107, 731),
+    variables.WIND_DIRECTION: Code(106, 320),
+}
+_SIGNIFICANCE = {"max": 0, "min": 1, "mean": 2, "vector": 11, "sum": 13}
+_DURATION_AND_TYPE = {"1h": (9, 0), "1D": (13, 3), "1MS": (14, 2)}
+_END_OF_PERIOD = 2
+_PASSED, _FAILED, _NOT_CHECKED, _CHANGED_AUTOMATICALLY = 0, 1, 2, 5
+_LICENCE_OF_THE_PROVIDER = 11
+
+NOTES = [
+    "The codes are those of CDM-OBS: github.com/ecmwf-projects/cdm-obs.",
+    "report_timestamp is the end of the period. Temperature is in K and pressure in Pa.",
+    "A value that is filled, wholly or in part, has quality_flag 5 and a source_id that ends in "
+    "`-estimated`. A suspect observation has quality_flag 1.",
+    "wigos_id, value_source and filled_share are additions to the standard columns.",
+]
+
+
+def long_tables(station: xr.Dataset, step: str) -> Iterator[pa.Table]:
+    """A table for each column. The standard has no code for the extremes of a direction."""
+    stamps = np.datetime_as_string(station.time.values, "m" if step == "1h" else "D")
+    reports = _joined(str(station.station.item()), step, pa.array(stamps))
+    ends = utc_text(station.time_bnds.values[:, 1])
+    for column, variable in COLUMNS.items():
+        if column in station and (column == variable.name or not variable.circular):
+            rows = np.flatnonzero(np.isfinite(station[column].values.ravel()))
+            report = _report_columns(station, step, reports.take(rows), ends.take(rows))
+            report["observation_id"] = _joined(report["report_id"], column)
+            yield pa.table(report | _value_columns(station, column, rows))
+
+
+def _report_columns(
+    station: xr.Dataset, step: str, reports: pa.Array, ends: pa.Array
+) -> dict[str, pa.Array]:
+    count, identity = len(reports), str(station.station.item())
+    duration, kind = _DURATION_AND_TYPE[step]
+    elevation = station.elevation.item() if "elevation" in station.variables else np.nan
+    licensed = catalog_of(station).get("attributes", {}).get("license")
+    return {
+        "station_name": repeated(labels_of(station, "name")[0] or identity, count),
+        "primary_station_id": repeated(identity, count),
+        "report_id": reports,
+        "longitude": _constant((station.longitude.item() + 180) % 360 - 180, count),
+        "latitude": _constant(station.latitude.item(), count),
+        "height_of_station_above_sea_level": _constant(elevation, count),
+        "report_timestamp": ends,
+        "report_meaning_of_time_stamp": _constant(_END_OF_PERIOD, count),
+        "report_duration": _constant(duration, count),
+        "report_type": _constant(kind, count),
+        "data_policy_licence": _constant(_LICENCE_OF_THE_PROVIDER if licensed else np.nan, count),
+    }
+
+
+def _value_columns(station: xr.Dataset, column: str, rows: np.ndarray) -> dict[str, pa.Array]:
+    def series(role: str) -> np.ndarray:
+        return station[column + role].values.ravel()[rows]
+
+    code, count = CODES[COLUMNS[column]], len(rows)
+    estimated, verdict = series("_source") != Source.OBSERVED, series("_verdict")
+    quality = np.select(
+        [estimated, verdict == Verdict.GOOD, verdict == Verdict.SUSPECT],
+        [_CHANGED_AUTOMATICALLY, _PASSED, _FAILED],
+        _NOT_CHECKED,
+    )
+    network = catalog_of(station).get("name", "network")
+    aggregated = f"{column}_filled_share" in station
+    return {
+        "observed_variable": _constant(code.variable, count),
+        "units": _constant(code.units, count),
+        "observation_value": numbers(series("").astype(float) * code.scale + code.offset),
+        "value_significance": _constant(_SIGNIFICANCE[aggregation_of(column)], count),
+        "quality_flag": pa.array(quality),
+        "source_id": pa.DictionaryArray.from_arrays(
+            estimated.astype(np.int8), [network, f"{network}-estimated"]
+        ),
+        "wigos_id": repeated(labels_of(station, "wigos_id")[0], count),
+        "value_source": words(series("_source"), Source),
+        "filled_share": numbers(series("_filled_share") if aggregated else estimated.astype(float)),
+    }
+
+
+def _constant(value: float, count: int) -> pa.Array:
+    return pa.array(np.full(count, np.round(value, 6)), from_pandas=True)
+
+
+def _joined(*parts: str | pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(*parts, "-")

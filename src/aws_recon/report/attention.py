@@ -1,0 +1,182 @@
+"""What a person should look at before publishing, the most pressing first."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from aws_recon.core.timeline import HOUR, Timeline
+from aws_recon.export.discovery import catalog_of
+from aws_recon.report.digest import Digest
+from aws_recon.report.overview import Accuracy, Tally
+from aws_recon.report.style import counted, display_of, duration, leading_columns, percent
+
+_LONG_EPISODE_DAYS = 3
+_LONG_GAP_DAYS = 90
+_MOSTLY_FILLED = 0.5
+_LOW_COVERAGE = 0.8  # of intervals that claim 90%
+_WORSE = 0.05  # than a baseline; less is within the noise of the sample
+_TROUBLES = {
+    "rows_skipped": "rows skipped",
+    "cells_unreadable": "cells unreadable",
+    "conflicting": "values in conflict with another file",
+    "set_aside": "stray stamps set aside",
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    subject: str
+    text: str
+    weight: float = 0
+    station: int | None = None  # with the rest, what the page shows on a click
+    column: str = ""
+    span: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    title: str
+    advice: str
+    cases: list[Case]
+
+
+def findings(
+    cube: xr.Dataset,
+    digests: list[Digest],
+    accuracy: Mapping[str, Accuracy],
+    tables: Mapping[str, pd.DataFrame],
+) -> list[Finding]:
+    timeline = Timeline.of(cube)
+    absent = pd.DataFrame()
+    candidates = (
+        ("Stations without a result", "Check their files and ids.", _empty(cube, digests)),
+        (
+            "Suspect values that were kept",
+            "They count as observed. If they are wrong, add them to the catalog's exclude.",
+            _long_episodes(digests, timeline, "suspect"),
+        ),
+        (
+            "Long sensor faults",
+            "Rejected by quality control. Check them against the maintenance log.",
+            _long_episodes(digests, timeline, "rejected"),
+        ),
+        (
+            "Series that are mostly filled",
+            "They say more about the method than about the site.",
+            _by_share(digests, "filled", _MOSTLY_FILLED),
+        ),
+        (
+            f"Fills longer than {_LONG_GAP_DAYS} days",
+            "Longer than any gap that accuracy was measured on. fill.max_gap leaves them empty."
+            if not timeline.daily
+            else "Use them with care for trends and extremes. fill.max_gap leaves them empty.",
+            _long_fills(digests, timeline),
+        ),
+        (
+            "Gaps that were left empty",
+            "They exceed fill.max_gap, or the method had nothing to fill them from.",
+            _by_share(digests, "missing", 0),
+        ),
+        ("Weak fills", "Compare methods with aws-recon evaluate.", _weak(accuracy)),
+        ("Files with faults", "ingest.csv has the details.", _files(tables.get("ingest", absent))),
+        (
+            "Holes in the predictors",
+            "Gaps at those times were filled without them. See predictor_holes.csv.",
+            _holes(tables.get("predictor_holes", absent)),
+        ),
+        ("Missing credits", "Add them to the catalog's attributes.", _credits(cube)),
+    )
+    return [
+        Finding(title, advice, cases)
+        for title, advice, found in candidates
+        if (cases := sorted(found, key=lambda case: -case.weight))
+    ]
+
+
+def _subject(digest: Digest, column: str) -> str:
+    return f"{digest['id']} {display_of(column).label.lower()}"
+
+
+def _leading(digests: list[Digest]) -> Iterator[tuple[int, Digest, str]]:
+    for index, digest in enumerate(digests):
+        for column in leading_columns(list(digest["columns"])):
+            yield index, digest, column
+
+
+def _empty(cube: xr.Dataset, digests: list[Digest]) -> Iterator[Case]:
+    failed = json.loads(cube.attrs.get("failed_stations", "{}"))
+    for station in failed:
+        yield Case(station, "failed in the run")
+    for digest in digests:
+        if not digest["columns"] and digest["id"] not in failed:
+            yield Case(digest["id"], "no values")
+
+
+def _long_episodes(digests: list[Digest], timeline: Timeline, verdict: str) -> Iterator[Case]:
+    """One case for each series and test, which points at its longest episode."""
+    for index, digest in enumerate(digests):
+        spells: dict[tuple[str, str], list[dict]] = {}
+        for episode in digest["episodes"]:
+            long = episode["steps"] >= _LONG_EPISODE_DAYS * timeline.steps_per_day
+            if long and episode["verdict"] == verdict and not episode["routine"]:
+                spells.setdefault((episode["column"], episode["test"]), []).append(episode)
+        for (column, test), found in spells.items():
+            steps = sum(episode["steps"] for episode in found)
+            text = f"{test.replace('_', ' ')}, {duration(steps * timeline.step / HOUR)}"
+            span = found[0]["start"], found[0]["stop"]
+            yield Case(_subject(digest, column), text, steps, index, column, span)
+
+
+def _by_share(digests: list[Digest], kind: str, limit: float) -> Iterator[Case]:
+    for index, digest, column in _leading(digests):
+        share = Tally.of([digest["columns"][column]]).shares[kind]
+        if share > limit:
+            yield Case(_subject(digest, column), f"{percent(share)} {kind}", share, index, column)
+
+
+def _long_fills(digests: list[Digest], timeline: Timeline) -> Iterator[Case]:
+    """A station's longest: an outage usually takes all its sensors."""
+    for index, digest in enumerate(digests):
+        longest = {name: one["longest_fill"] for name, one in digest["columns"].items()}
+        column = max(leading_columns(list(longest)), key=lambda one: longest[one][1], default="")
+        start, steps = longest.get(column, (0, 0))
+        if steps > _LONG_GAP_DAYS * timeline.steps_per_day:
+            since = np.datetime_as_string(timeline.stamps[start], "D")
+            text = f"{duration(steps * timeline.step / HOUR)} from {since}"
+            yield Case(_subject(digest, column), text, steps, index, column, (start, start + steps))
+
+
+def _weak(accuracy: Mapping[str, Accuracy]) -> Iterator[Case]:
+    for column, measured in accuracy.items():
+        label = display_of(column).label
+        if measured.coverage < _LOW_COVERAGE:
+            yield Case(label, f"the 90% interval held only {measured.coverage:.0%} of the truth")
+        if measured.change > _WORSE:
+            yield Case(label, f"{measured.change:.0%} more error than {measured.rival}")
+
+
+def _files(ingest: pd.DataFrame) -> Iterator[Case]:
+    for row in ingest.to_dict("records"):
+        counts = {
+            words: int(row[name]) for name, words in _TROUBLES.items() if row.get(name, 0) > 0
+        }
+        if counts:
+            text = ", ".join(f"{count:,} {words}" for words, count in counts.items())
+            yield Case(row["file"].rpartition("/")[2], text, sum(counts.values()))
+
+
+def _holes(holes: pd.DataFrame) -> Iterator[Case]:
+    for predictor, rows in () if holes.empty else holes.groupby("predictor"):
+        steps = int(rows["steps"].sum())
+        text = f"{counted(steps, 'step')} at {counted(rows['station'].nunique(), 'station')}"
+        yield Case(str(predictor).replace("_", " "), text, steps)
+
+
+def _credits(cube: xr.Dataset) -> Iterator[Case]:
+    given = catalog_of(cube).get("attributes", {})
+    if lacking := [name for name in ("institution", "license") if not given.get(name)]:
+        yield Case("The NetCDF files", f"no {' or '.join(lacking)}")

@@ -1,0 +1,155 @@
+"""All that the page needs of one station, within its share of the page's size."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from aws_recon.core.flags import AT_LIMIT, Check
+from aws_recon.core.series import runs
+from aws_recon.core.station import Arrays
+from aws_recon.core.timeline import Timeline
+from aws_recon.core.variables import COLUMNS
+from aws_recon.qc.base import name_of
+from aws_recon.report import views
+from aws_recon.report.packing import coarsened, pack_layers
+from aws_recon.report.style import display_of, leading_columns
+
+SERIES_BYTES = 20_000_000  # of the page's 25 MB
+_BYTES_PER_EPISODE = 200  # of a station's budget, which holds the network's list to 100,000
+_DETAIL_SHARE = 0.2  # of the budget, for full resolution around episodes
+LONGEST_DETAILED = 24 * 14  # steps; a picture of a longer episode has no room for every step
+EPISODE_MARGIN = 48  # steps shown on each side of an episode
+# Steps per point, for the leading columns and for minima and maxima. The first that fits is used.
+_HOURLY_BLOCKS = ((1, 1), (1, 24), (2, 24), (3, 24), (6, 24), (24, 24), (168, 168), (720, 720))
+_DAILY_BLOCKS = ((1, 1), (7, 7), (30, 30), (365, 365))
+
+_ROUTINE = AT_LIMIT | Check.REBUILT  # findings that leave nothing to decide
+
+Digest = dict[str, Any]
+
+
+def budget(stations: int) -> int:
+    """Bytes of series that each station may put in the page."""
+    return SERIES_BYTES // stations
+
+
+def station_digest(station: xr.Dataset, episodes: pd.DataFrame, budget: int) -> Digest:
+    """Plain JSON, from the reconstruction of one station and its QC episodes."""
+    timeline, arrays = Timeline.of(station), views.arrays_of(station)
+    cells = int(np.clip(budget // 1500, 24, 240))  # of the availability chart
+    block = -(-len(timeline) // cells)
+    columns, splits = {}, {}
+    for column in (column for column in COLUMNS if column in arrays):
+        state = views.states(arrays, column)
+        if (state != views.State.OUTSIDE).any():
+            splits[column] = split = views.layers(arrays, column)
+            cycles = views.cycles(split, column, timeline, station.longitude.item())
+            columns[column] = _column_summary(state, split, block) | {
+                "cycles": {kind: _listed(table) for kind, table in cycles.items()}
+            }
+    listed = _episodes(episodes, timeline, list(columns))
+    shown = listed[: budget // _BYTES_PER_EPISODE]
+    series = _series(splits, shown, timeline, budget)
+    for column, summary in columns.items():
+        summary["block"] = series[column]["block"]
+    return {
+        "id": str(station.station.item()),
+        "block": block,
+        "columns": columns,
+        "episodes": shown,
+        "episodes_left_out": len(listed) - len(shown),
+        "series": series,
+    }
+
+
+def _column_summary(state: np.ndarray, split: Arrays, block: int) -> dict[str, Any]:
+    counts = views.availability(state, block)
+    # Nights and calms do not end a gap.
+    starts, stops = runs(views.is_filled(state) | (state == views.State.FIXED))
+    filled_before = np.concatenate([[0], np.cumsum(views.is_filled(state))])
+    lengths = (stops - starts) * (filled_before[stops] > filled_before[starts])
+    longest = [int(starts[lengths.argmax()]), int(lengths.max())] if lengths.any() else [0, 0]
+    return {
+        "counts": counts.sum(axis=1).tolist(),
+        "suspect": int(np.isfinite(split["suspect"]).sum()),
+        "longest_fill": longest,
+        "availability": counts.tolist(),
+    }
+
+
+def _listed(table: np.ndarray) -> list[list[float | None]]:
+    return [
+        [None if np.isnan(value) else round(value, 2) for value in row] for row in table.tolist()
+    ]
+
+
+def _episodes(table: pd.DataFrame, timeline: Timeline, columns: list[str]) -> list[dict[str, Any]]:
+    """The weightiest first, each with its first step and the step past its last."""
+    if table.empty:
+        return []
+    table = table[table["variable"].isin(columns)]
+    first, last = (
+        pd.to_datetime(table[end], format="ISO8601").to_numpy("datetime64[ns]")
+        for end in ("from", "to")
+    )
+    placed = table[["verdict", "test", "reason", "detail"]].astype(object).fillna("")
+    placed = placed.assign(
+        column=table["variable"],
+        start=np.searchsorted(timeline.stamps, first),
+        stop=np.searchsorted(timeline.stamps, last, "right"),
+        steps=table["steps"],
+        routine=table["test"].isin([name_of(check) for check in _ROUTINE]),
+    )
+    records: Any = placed.to_dict("records")
+    return sorted(records, key=lambda episode: (episode["routine"], -episode["steps"]))
+
+
+def _series(
+    splits: dict[str, Arrays], episodes: list[dict[str, Any]], timeline: Timeline, budget: int
+) -> dict[str, dict[str, Any]]:
+    """Each column as finely as the budget allows, and in full around episodes if that is coarse."""
+    leading = leading_columns(list(splits))
+    series: dict[str, dict[str, Any]] = {column: {"block": 0} for column in splits}
+    details: dict[str, dict[str, Any]] = {}
+    for blocks in _DAILY_BLOCKS if timeline.daily else _HOURLY_BLOCKS:
+        if blocks != (1, 1) and not details:
+            details = _details(splits, episodes, len(timeline), int(budget * _DETAIL_SHARE))
+        size = 0
+        for column, split in splits.items():
+            block = blocks[column not in leading]
+            if block != series[column]["block"]:
+                packed = pack_layers(coarsened(split, column, block), display_of(column).quantum)
+                series[column] = {"block": block, "packed": packed}
+                series[column] |= details[column] if block > 1 else {}
+            size += len(series[column]["packed"]) + len(series[column].get("detail", ""))
+        if size <= budget:
+            break
+    return series
+
+
+def _details(
+    splits: dict[str, Arrays], episodes: list[dict[str, Any]], steps: int, budget: int
+) -> dict[str, dict[str, Any]]:
+    covered = {column: np.zeros(steps, bool) for column in splits}
+    room = budget // 2  # steps, which pack into less than two bytes each
+    for episode in episodes:
+        start, stop = episode["start"], episode["stop"]
+        window = covered[episode["column"]][max(start - EPISODE_MARGIN, 0) : stop + EPISODE_MARGIN]
+        added = np.count_nonzero(~window)
+        if stop - start <= LONGEST_DETAILED and added <= room:
+            window[:] = True
+            room -= added
+    return {
+        column: {
+            "windows": np.transpose(runs(inside)).tolist(),
+            "detail": pack_layers(
+                {name: np.where(inside, values, np.nan) for name, values in splits[column].items()},
+                display_of(column).quantum,
+            ),
+        }
+        if inside.any()
+        else {}
+        for column, inside in covered.items()
+    }

@@ -1,0 +1,76 @@
+// The stations on a grid of latitude and longitude, each as a ring of what its record is made of.
+
+const KM_PER_DEGREE = 111.2;
+
+function drawMap() {
+  const width = byId("map").clientWidth;
+  const height = clamp(width * 0.72, 280, 430);
+  // Longitudes are counted from the first station, so that a network may span the date line.
+  const origin = data.stations[0].longitude;
+  const easts = data.stations.map((one) => origin + ((one.longitude - origin + 540) % 360) - 180);
+  const norths = data.stations.map((one) => one.latitude);
+  const middle = (values) => (Math.min(...values) + Math.max(...values)) / 2;
+  const extent = (values) => Math.max(Math.max(...values) - Math.min(...values), 0.02);
+  const [east, north] = [middle(easts), middle(norths)];
+  const squeeze = Math.max(Math.cos((north * Math.PI) / 180), 0.05);
+  const scale = Math.min((width - 150) / extent(easts) / squeeze, (height - 110) / extent(norths));
+  const x = (longitude) => width / 2 + (longitude - east) * scale * squeeze;
+  const y = (latitude) => height / 2 - (latitude - north) * scale;
+
+  const [across, up] = [width / 2 / scale / squeeze, height / 2 / scale];
+  const degrees = (value, signs) => `${+Math.abs(value).toFixed(4)}°${signs[Math.sign(value) + 1]}`;
+  const meridians = valueTicks(east - across * 0.85, east + across * 0.85, width / 120).map((one) => [
+    el("line", { class: "grid", x1: x(one), x2: x(one), y2: height }),
+    el("text", { x: x(one) + 4, y: height - 6 }, degrees(((one + 540) % 360) - 180, ["W", "", "E"])),
+  ]);
+  const latitudes = valueTicks(north - up * 0.85, north + up * 0.85, height / 100);
+  const parallels = latitudes.filter((one) => Math.abs(one) <= 90).map((one) => [
+    el("line", { class: "grid", y1: y(one), y2: y(one), x2: width }),
+    el("text", { x: 6, y: y(one) - 4 }, degrees(one, ["S", "", "N"])),
+  ]);
+  const km = valueTicks(0, (width / scale) * KM_PER_DEGREE, 7)[1];
+  const ruler = [
+    el("path", { class: "ruler", d: `M${width - 14},22v5h${(-km / KM_PER_DEGREE) * scale}v-5` }),
+    el("text", { x: width - 18, y: 21, "text-anchor": "end" }, `${km} km`),
+  ];
+  const points = data.stations.map((one, i) => [x(easts[i]), y(one.latitude)]);
+  const radius = points.length > 30 ? 5 : 8;
+  const rings = data.stations.map((one, i) => ring(one, points[i], radius));
+  const layers = [meridians, parallels, ruler, rings, mapLabels(points, radius + 5)];
+  show("map", el("svg", { width, height, role: "img", "aria-label": "Map of stations" }, layers));
+}
+
+function ring(station, [x, y], r) {
+  const parts = Object.entries(station.shares);
+  let turned = 0;
+  const arcs = parts.map(([kind, share]) => {
+    const dashes = { "stroke-dasharray": `${share} 1`, "stroke-dashoffset": -turned };
+    turned += share;
+    return el("circle", { r, pathLength: 1, stroke: colour(kind), "stroke-width": r * 0.8, ...dashes });
+  });
+  const lines = () => parts.map(([kind, share]) => key(kind, `${percent(share)} ${kind}`));
+  const behaviour = {
+    onclick: () => visit(station),
+    onpointermove: (event) => tip(event, el("b", {}, stationLabel(station)), ...lines()),
+    onpointerleave: tip,
+  };
+  const backing = el("circle", { r: r * 1.4 + 1, fill: "white", stroke: colour("line") });
+  const placed = { class: "ring", transform: `translate(${x} ${y}) rotate(-90)` };
+  return el("g", { ...placed, ...behaviour }, backing, arcs);
+}
+
+/** Each label takes the first free side of its station, or is left out. */
+function mapLabels(points, reach) {
+  const taken = points.map(([x, y]) => [x - reach + 1, y - reach + 1, x + reach - 1, y + reach - 1]);
+  const free = (box) =>
+    taken.every((other) => box[2] < other[0] || box[0] > other[2] || box[3] < other[1] || box[1] > other[3]);
+  return data.stations.map(({ id, index }) => {
+    const [[x, y], width, gap] = [points[index], id.length * 7.5, reach + 2];
+    const corners = [[gap, -6], [-gap - width, -6], [-width / 2, -gap - 12], [-width / 2, gap]];
+    const box = corners.map(([dx, dy]) => [x + dx, y + dy, x + dx + width, y + dy + 12]).find(free);
+    if (!box) return null;
+    taken.push(box);
+    const place = { x: box[0] + width / 2, y: box[3] - 2, "text-anchor": "middle" };
+    return el("text", { class: "name", ...place }, id);
+  });
+}

@@ -1,0 +1,82 @@
+"""Colours and words that the report and the plots share."""
+
+import math
+from dataclasses import dataclass
+
+from aws_recon.core import variables
+from aws_recon.core.variables import COLUMNS
+
+# Blue, amber and wine differ in lightness too, so they stay apart under every kind of colour
+# blindness and in greyscale. Rejected and suspect values also have marks of their own.
+COLOURS = {
+    "observed": "#2f74b5",
+    "filled": "#f0a11c",
+    "interval": "#fbe3b8",
+    "rejected": "#6d0f3c",
+    "suspect": "#15202b",
+    "missing": "#c9ced6",
+    "fixed": "#98a1ad",
+    "baseline": "#8a94a3",
+}
+
+
+@dataclass(frozen=True)
+class Display:
+    label: str
+    units: str
+    quantum: float  # the report's series are rounded to this
+
+
+_DISPLAYS = {
+    variables.TEMPERATURE: Display("Temperature", "°C", 0.1),
+    variables.HUMIDITY: Display("Humidity", "%", 1),
+    variables.PRESSURE: Display("Pressure", "hPa", 0.1),
+    variables.RADIATION: Display("Radiation", "W/m²", 1),
+    variables.RAIN: Display("Rain", "mm", 0.1),
+    variables.WIND_SPEED: Display("Wind speed", "m/s", 0.1),
+    variables.WIND_DIRECTION: Display("Wind direction", "°", 1),
+}
+
+
+def display_of(column: str) -> Display:
+    variable = COLUMNS[column]
+    display = _DISPLAYS[variable]
+    if column == variable.name:
+        return display
+    return Display(f"{display.label}, {column[-3:]}", display.units, display.quantum)
+
+
+def leading_columns(columns: list[str]) -> list[str]:
+    """Those shown first: minima and maxima only where their variable has no mean."""
+    return [
+        column
+        for column in columns
+        if COLUMNS[column].name == column or COLUMNS[column].name not in columns
+    ]
+
+
+def percent(part: float, whole: float = 1) -> str:
+    """Never 0% for something, nor 100% for less than everything."""
+    share = 100 * part / whole if whole else 0
+    if 0 < share < 0.1:
+        return "<0.1%"
+    if 99.9 < share < 100:
+        return ">99.9%"
+    return f"{share:.0f}%" if share in (0, 100) else f"{share:.1f}%"
+
+
+def duration(hours: float) -> str:
+    if hours < 48 and hours != 24:
+        return f"{hours:.0f} h"
+    return counted(round(hours / 24), "day") if hours < 24 * 730 else f"{hours / 8766:.1f} years"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def figure(value: float) -> str:
+    """A score, to as many digits as a sample can support."""
+    if not math.isfinite(value):
+        return "–"
+    return f"{value:.{2 if abs(value) < 10 else 1 if abs(value) < 100 else 0}f}"

@@ -1,0 +1,61 @@
+"""The parts of a run's tables that the page's scripts draw."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from aws_recon.core.variables import COLUMNS
+from aws_recon.report.overview import EVERY_LENGTH
+from aws_recon.report.style import leading_columns
+
+_TOP = 10  # rows for each station and variable, where a table ranks them
+
+
+def _errors(scores: pd.DataFrame) -> pd.DataFrame:
+    return scores[["method", "station", "variable", "group", "error"]]
+
+
+def _scores(scores: pd.DataFrame) -> pd.DataFrame:
+    """Every score when pooled. For a station, its error over all the hidden values."""
+    pooled = scores["station"].fillna("") == ""
+    single = _errors(scores[~pooled & (scores["group"] == EVERY_LENGTH)])
+    return pd.concat([scores[pooled], single])
+
+
+def _best(by: str) -> Callable[[pd.DataFrame], pd.DataFrame]:
+    return lambda table: (
+        table.sort_values(by, ascending=False).groupby(["station", "variable"]).head(_TOP)
+    )
+
+
+def _leading(table: pd.DataFrame) -> pd.DataFrame:
+    columns = [column for column in COLUMNS if column in set(table["variable"])]
+    return table[table["variable"].isin(leading_columns(columns))]
+
+
+_PARTS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
+    "accuracy": _errors,
+    "reliance": _best("share"),
+    "evaluation/scores": _scores,
+    "evaluation/gap_lengths": _leading,
+    "evaluation/missingness": _leading,
+    "evaluation/rain_products": pd.DataFrame.copy,
+    "evaluation/station_pairs": _best("r2"),
+    "evaluation/feature_importance": _best("importance"),
+    "evaluation/normality": _leading,
+}
+
+
+def page_tables(tables: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
+    """As JSON, with null for NaN and for the station of a pooled row."""
+    return {
+        name: json.loads(
+            part(tables[name])
+            .replace({"station": {"": None}})
+            .to_json(orient="split", index=False, double_precision=5)
+        )
+        for name, part in _PARTS.items()
+        if name in tables and not tables[name].empty
+    }

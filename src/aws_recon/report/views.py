@@ -1,0 +1,155 @@
+"""What the report and the plots show of one station, as plain arrays."""
+
+from enum import IntEnum
+
+import numpy as np
+import xarray as xr
+
+from aws_recon.core.flags import AT_LIMIT, Source, Verdict
+from aws_recon.core.physics import bearing
+from aws_recon.core.station import Arrays
+from aws_recon.core.timeline import Timeline
+from aws_recon.core.variables import COLUMNS
+from aws_recon.export.periods import BY_RULE
+
+_FEWEST_IN_A_CYCLE = 5  # values behind one point of a cycle
+
+
+class State(IntEnum):
+    """What became of a step. Each step is in exactly one state."""
+
+    OBSERVED = 0
+    FILLED = 1  # a gap
+    REPLACED = 2  # rejected, then filled
+    DROPPED = 3  # rejected, and left empty
+    MISSING = 4
+    FIXED = 5  # set by rule, such as the radiation at night
+    OUTSIDE = 6  # before the sensor's first value or after its last
+
+
+# The record as it was read, and as it is now.
+BEFORE = {
+    "observed": [State.OBSERVED],
+    "rejected": [State.REPLACED, State.DROPPED],
+    "missing": [State.FILLED, State.MISSING],
+}
+AFTER = {
+    "observed": [State.OBSERVED],
+    "filled": [State.FILLED, State.REPLACED],
+    "missing": [State.DROPPED, State.MISSING],
+}
+
+
+def arrays_of(station: xr.Dataset) -> Arrays:
+    """The series of a Dataset that holds one station."""
+    return {
+        str(name): array.values.ravel()
+        for name, array in station.data_vars.items()
+        if "time" in array.dims and set(array.dims) <= {"station", "time"}
+    }
+
+
+def states(arrays: Arrays, column: str) -> np.ndarray:
+    valued, source = np.isfinite(arrays[column]), _source(arrays, column)
+    rejected = _rejected(arrays, column)
+    state = np.where(valued, np.int8(State.FILLED), np.int8(State.MISSING))
+    state[np.isin(source, BY_RULE)] = State.FIXED
+    state[rejected] = np.where(valued[rejected], State.REPLACED, State.DROPPED)
+    state[source == Source.OBSERVED] = State.OBSERVED
+    record = np.flatnonzero(valued | rejected)
+    first, last = record[[0, -1]] if record.size else (0, -1)
+    state[:first] = state[last + 1 :] = State.OUTSIDE
+    return state
+
+
+def is_filled(state: np.ndarray) -> np.ndarray:
+    return np.isin(state, AFTER["filled"])
+
+
+def layers(arrays: Arrays, column: str) -> Arrays:
+    """The series split by kind of value, each NaN where it is of another kind.
+
+    `below` and `above` are how far the interval reaches from a fill.
+    """
+    values, source = arrays[column], _source(arrays, column)
+    absent = np.full(len(values), np.nan)
+    observed, fixed = source == Source.OBSERVED, np.isin(source, BY_RULE)
+    filled = np.where(observed | fixed, np.nan, values)
+    below = filled - arrays.get(f"{column}_lower", absent)
+    above = arrays.get(f"{column}_upper", absent) - filled
+    if COLUMNS[column].circular:
+        for reach in (below, above):
+            reach[reach < -0.01] += 360  # across north; anything smaller is rounding
+    as_read = arrays.get(f"{column}_observed", absent)
+    return {
+        "observed": np.where(observed, values, np.nan),
+        "fixed": np.where(fixed, values, np.nan),
+        "filled": filled,
+        "below": below,
+        "above": above,
+        "suspect": np.where(_judged(arrays, column, Verdict.SUSPECT), values, np.nan),
+        "rejected": np.where(_rejected(arrays, column), as_read, np.nan),
+    }
+
+
+def availability(state: np.ndarray, block: int) -> np.ndarray:
+    """How many steps of each block are in each state, with dimensions (state, block)."""
+    blocks = np.arange(len(state)) // block
+    counts = np.bincount(blocks * len(State) + state, minlength=(blocks[-1] + 1) * len(State))
+    return counts.reshape(-1, len(State)).T
+
+
+def solar_offset(longitude: float) -> int:
+    """Whole hours by which the sun's time is ahead of UTC."""
+    return round(((longitude + 180) % 360 - 180) / 15)
+
+
+def cycles(split: Arrays, column: str, timeline: Timeline, longitude: float) -> Arrays:
+    """10th percentile, mean and 90th percentile of the observed and of the filled values.
+
+    By hour of the sun's day, or by month for a daily record. Gaps favour some seasons, so at each
+    hour the observations are weighted to have the same mix of months as the fills.
+    """
+    months = timeline.middles.astype("datetime64[M]").astype(int) % 12
+    hours = timeline.starts.astype("datetime64[h]").astype(int) + solar_offset(longitude)
+    phases = months if timeline.daily else hours % 24
+    found = {
+        kind: np.full((12 if timeline.daily else 24, 3), np.nan) for kind in ("observed", "filled")
+    }
+    for phase in range(len(found["filled"])):
+        steps = np.flatnonzero(phases == phase)
+        seen, made = (steps[np.isfinite(split[kind][steps])] for kind in found)
+        wanted = np.bincount(months[made], minlength=12)
+        weights = (wanted / np.maximum(np.bincount(months[seen], minlength=12), 1))[months[seen]]
+        if min(len(made), np.count_nonzero(weights)) < _FEWEST_IN_A_CYCLE:
+            weights = np.ones(len(seen))
+        found["observed"][phase] = _spread(split["observed"][seen], weights, column)
+        found["filled"][phase] = _spread(split["filled"][made], np.ones(len(made)), column)
+    return {kind: table.T for kind, table in found.items()}
+
+
+def _spread(values: np.ndarray, weights: np.ndarray, column: str) -> tuple[float, float, float]:
+    if len(values) < _FEWEST_IN_A_CYCLE:
+        return np.nan, np.nan, np.nan
+    if COLUMNS[column].circular:
+        angles = np.deg2rad(values)
+        return np.nan, float(bearing(weights @ np.sin(angles), weights @ np.cos(angles))), np.nan
+    order = np.argsort(values)
+    below = np.cumsum(weights[order])
+    low, high = values[order[np.searchsorted(below, below[-1] * np.array([0.1, 0.9]))]]
+    return low, weights @ values / below[-1], high
+
+
+def _source(arrays: Arrays, column: str) -> np.ndarray:
+    """Before any fill there is no flag, and every value is an observation."""
+    return arrays.get(f"{column}_source", np.isfinite(arrays[column]).astype(np.int8))
+
+
+def _rejected(arrays: Arrays, column: str) -> np.ndarray:
+    """A healthy sensor that reads just past a limit is no fault."""
+    bits = arrays.get(f"{column}_qc", np.zeros(len(arrays[column]), np.uint32))
+    return _judged(arrays, column, Verdict.REJECTED) & (bits | int(AT_LIMIT) != int(AT_LIMIT))
+
+
+def _judged(arrays: Arrays, column: str, verdict: Verdict) -> np.ndarray:
+    return arrays.get(f"{column}_verdict", np.zeros(len(arrays[column]), np.int8)) == int(verdict)
