@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from aws_recon.catalog.base import Duration, Section
+from aws_recon.catalog.base import Column, Duration, Section
 from aws_recon.core.variables import VARIABLES, variable_of
 from aws_recon.errors import suggest
 
@@ -93,9 +93,10 @@ class EvaluateSettings(Section):
         (0.2, 0.4, 0.5), min_length=1
     )
     stations: tuple[str, ...] | None = Field(None, min_length=1)
+    variables: tuple[Column, ...] | None = Field(None, min_length=1)
     seed: int = Field(0, ge=0)
 
-    @field_validator("methods", "stations", mode="before")
+    @field_validator("methods", "stations", "variables", mode="before")
     @classmethod
     def _listed(cls, names: Any) -> Any:
         return [name.strip() for name in names.split(",")] if isinstance(names, str) else names

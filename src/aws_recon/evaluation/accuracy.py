@@ -48,7 +48,8 @@ def accuracy(network: Network, settings: FillSettings, compute: Compute = _on_da
     load = cache(lambda one: task(_part, network.load(one), steps, list(columns)))
     sample = Network(network.places, timeline[steps], columns, load)
     evaluation = evaluation_of(sample, settings, EvaluateSettings(stations=stations))
-    table = score_table(score_dataset(evaluation, compute([evaluation.sums])[0]))
+    sums = dict(zip(evaluation.sums, compute(list(evaluation.sums.values())), strict=True))
+    table = score_table(score_dataset(evaluation, sums))
     useful = table.groupby(["method", "variable"])["count"].transform("sum") > 0
     first, last = np.datetime_as_string(sample.timeline.stamps[[0, -1]], "D")
     table = table[useful | (table.method == settings.label)].reset_index(drop=True)

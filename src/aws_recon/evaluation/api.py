@@ -26,11 +26,11 @@ def evaluate(
 
     Each metric has the dimensions (method, station, variable, group), and comes again as
     `pooled_<metric>` over the stations. `options` are the other keys of the catalog's `evaluate`
-    section (`shares`, `stations`, `seed`) and those of its `fill` section, such as `trials`.
+    section (`shares`, `stations`, `variables`, `seed`) and of its `fill` section (`trials`...).
     """
     own = {key: options.pop(key) for key in EvaluateSettings.model_fields if key in options}
     settings = validated(EvaluateSettings, {"methods": methods, "hide": hide, **own}, "evaluate()")
     fill = validated(FillSettings, options, "evaluate()")
     evaluation = evaluation_of(network_of(observations, predictors, breaks), fill, settings)
     lazy = any(dask.is_dask_collection(cube) for cube in (observations, predictors))
-    return score_dataset(evaluation, None if lazy else evaluation.sums.compute())
+    return score_dataset(evaluation, None if lazy else dask.compute(evaluation.sums)[0])

@@ -13,7 +13,7 @@ from aws_recon.core.tasks import Network, task
 from aws_recon.core.timeline import Timeline
 from aws_recon.core.variables import VARIABLES
 from aws_recon.errors import InputError
-from aws_recon.features.targets import measured
+from aws_recon.features.targets import main_columns
 from aws_recon.methods import holdout
 from aws_recon.methods.holdout import Masks
 
@@ -90,12 +90,6 @@ def _everywhere(network: Network, hide: Callable[..., Masks], *args: object) -> 
     return {place.id: task(hide, network.load(place.id), *args) for place in network.places}
 
 
-def _main_columns(station: Station) -> dict[str, str]:
-    """By variable, the first column that has observations: the mean, if it has."""
-    found = {name: measured(station, variable) for name, variable in VARIABLES.items()}
-    return {name: columns[0] for name, columns in found.items() if columns}
-
-
 def _years_of(timeline: Timeline) -> np.ndarray:
     return timeline_periods(timeline, "Y") + 1970
 
@@ -113,7 +107,7 @@ def one_year(station: Station, year: int) -> Masks:
 def last_part(station: Station) -> Masks:
     """The last fifth of each variable's observations."""
     masks = {}
-    for name, column in _main_columns(station).items():
+    for name, column in main_columns(station).items():
         known = np.flatnonzero(np.isfinite(station.values[column]))
         masks[name] = np.arange(len(station.timeline)) >= known[int((1 - _TEST_SHARE) * len(known))]
     return masks
@@ -126,7 +120,7 @@ def random_steps(station: Station, share: float, seed: int) -> Masks:
 
 def outages_of(station: Station) -> list[Outage]:
     """Those within each variable's record. One that took several variables down counts once."""
-    columns = _main_columns(station)
+    columns = main_columns(station)
     missing = {name: np.isnan(station.values[column]) for name, column in columns.items()}
     counted: Masks = {name: np.zeros_like(gaps) for name, gaps in missing.items()}
     outages = []

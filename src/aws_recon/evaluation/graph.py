@@ -22,13 +22,11 @@ BASELINES = ("linear", "neighbour-regression", "reanalysis-debiased")
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`sums` gives an array along methods, stations, columns, groups and `metrics.SUMS`."""
-
     methods: list[str]
     stations: list[str]
     columns: list[str]
     groups: list[str]  # the first is ALL
-    sums: Delayed
+    sums: dict[tuple[str, str], Delayed]  # by method and station: (column, group, `metrics.SUMS`)
 
 
 def evaluation_of(network: Network, fill: FillSettings, settings: EvaluateSettings) -> Evaluation:
@@ -40,23 +38,28 @@ def evaluation_of(network: Network, fill: FillSettings, settings: EvaluateSettin
             raise InputError(f"There is no station {station!r} to score. {suggest(station, known)}")
     methods = {} if settings.methods else {fill.label: fill.method}
     methods |= {name: name for name in settings.methods or BASELINES}
+    columns = _columns(network, settings.variables)
     rounds = rounds_of(network, stations, settings)
     named = [group for one in rounds for group in one.groups.values() if group]
     by_length = [one.name for one in holdout.gap_classes(network.timeline)]
     groups = [ALL, *(sorted(set(named), key=lambda name: (len(name), name)) or by_length)]
-    parts: dict[str, dict[str, list[Delayed]]] = {m: {s: [] for s in stations} for m in methods}
+    parts: dict[tuple[str, str], list[Delayed]] = {(m, s): [] for m in methods for s in stations}
     for one in rounds:
-        for name, fills in fills_of(network, one, methods, fill).items():
+        for name, fills in fills_of(network, one, methods, columns, fill).items():
             for station, arrays in fills.items():
                 truth, masks = network.load(station), one.masks[station]
-                scored = task(_sums, truth, masks, arrays, groups, one.groups[station])
-                parts[name][station].append(scored)
-    total = task(_stacked, [list(by_station.values()) for by_station in parts.values()])
-    return Evaluation(list(methods), stations, _in_order(network.columns), groups, total)
+                scored = task(_sums, truth, masks, arrays, columns, groups, one.groups[station])
+                parts[name, station].append(scored)
+    sums = {pair: task(sum, each) for pair, each in parts.items()}
+    return Evaluation(list(methods), stations, columns, groups, sums)
 
 
 def fills_of(
-    network: Network, trial: Round, methods: Mapping[str, object], fill: FillSettings
+    network: Network,
+    trial: Round,
+    methods: Mapping[str, object],
+    columns: Sequence[str],
+    fill: FillSettings,
 ) -> dict[str, dict[str, Delayed]]:
     """By method and station, its filled arrays. No task of theirs can reach a hidden value."""
     given = holdout.network_without(network, trial.masks)
@@ -64,27 +67,33 @@ def fills_of(
     fills = {}
     for name, method in methods.items():
         settings = fill.model_copy(update={"method": method, **everywhere})
-        filled = fill_tasks(given, settings, trial.groups)
+        filled = fill_tasks(given, settings, trial.groups, columns)
         fills[name] = {station: result.arrays for station, result in filled.items()}
     return fills
 
 
-def _in_order(columns: Mapping[str, object]) -> list[str]:
-    return [column for column in COLUMNS if column in columns]
-
-
-def _stacked(parts: Sequence[Sequence[Sequence[np.ndarray]]]) -> np.ndarray:
-    return np.array(parts).sum(axis=2)
+def _columns(network: Network, variables: Sequence[str] | None) -> list[str]:
+    """A variable brings its minimum and maximum along."""
+    for name in variables or ():
+        if name not in network.columns:
+            raise InputError(f"There is no {name} to score. {suggest(name, network.columns)}")
+    chosen = {COLUMNS[name] for name in variables or network.columns}
+    return [column for column in network.columns if COLUMNS[column] in chosen]
 
 
 def _sums(
-    station: Station, masks: holdout.Masks, filled: Arrays, groups: Sequence[str], group: str | None
+    station: Station,
+    masks: holdout.Masks,
+    filled: Arrays,
+    columns: Sequence[str],
+    groups: Sequence[str],
+    group: str | None,
 ) -> np.ndarray:
     """(column, group, sum) for one round."""
-    sums = np.zeros((len(station.values), len(groups), len(metrics.SUMS)))
+    sums = np.zeros((len(columns), len(groups), len(metrics.SUMS)))
     months = timeline_periods(station.timeline, "M")
     months -= months[0]
-    for row, column in enumerate(_in_order(station.values)):
+    for row, column in enumerate(columns):
         variable, truth = COLUMNS[column], station.values[column]
         hidden = masks.get(variable.name, np.zeros(len(truth), bool))
         if group is None:

@@ -1,5 +1,6 @@
 """An evaluation's scores as a Dataset and as tables."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import dask.array
@@ -11,15 +12,20 @@ from aws_recon.core.tasks import task
 from aws_recon.evaluation.graph import Evaluation
 from aws_recon.evaluation.metrics import METRICS, SUMS, scores
 
+Sums = Mapping[tuple[str, str], np.ndarray]  # the results of `Evaluation.sums`
 POOLED = "pooled_"
 _DIMS = ("method", "station", "variable", "group")
 
 
-def score_dataset(evaluation: Evaluation, sums: np.ndarray | None = None) -> xr.Dataset:
+def score_dataset(evaluation: Evaluation, sums: Sums | None = None) -> xr.Dataset:
     """Each metric by station, and as `pooled_<metric>` over them. Lazy without `sums`."""
     labels = (evaluation.methods, evaluation.stations, evaluation.columns, evaluation.groups)
     coords = dict(zip(_DIMS, labels, strict=True))
-    results: Any = task(_metrics, evaluation.sums) if sums is None else _metrics(sums)
+    given = evaluation.sums if sums is None else sums
+    nested: Any = [
+        [given[m, station] for station in evaluation.stations] for m in evaluation.methods
+    ]
+    results: Any = task(_metrics, nested) if sums is None else _metrics(nested)
     arrays = {}
     for prefix, dims in (("", _DIMS), (POOLED, [dim for dim in _DIMS if dim != "station"])):
         for name, meaning in METRICS.items():
@@ -39,8 +45,8 @@ def score_table(dataset: xr.Dataset) -> pd.DataFrame:
     return table.reset_index(drop=True)
 
 
-def _metrics(sums: np.ndarray) -> dict[str, np.ndarray]:
-    results = {}
+def _metrics(nested: Sequence[Sequence[np.ndarray]]) -> dict[str, np.ndarray]:
+    sums, results = np.array(nested), {}
     for prefix, totals in (("", sums), (POOLED, sums.sum(axis=1))):
         named = dict(zip(SUMS, np.moveaxis(totals, -1, 0), strict=True))
         results |= {prefix + name: values for name, values in scores(named).items()}

@@ -6,7 +6,7 @@ import numpy as np
 
 from aws_recon.core.physics import bearing
 from aws_recon.core.station import Station
-from aws_recon.core.variables import COLUMNS, Variable
+from aws_recon.core.variables import COLUMNS, VARIABLES, Variable
 
 FEWEST_ROWS = 30  # to fit anything
 _MOSTLY = 0.8
@@ -37,6 +37,12 @@ def measured(station: Station, variable: Variable) -> list[str]:
         for column in variable.columns
         if column in station.values and np.isfinite(station.values[column]).any()
     ]
+
+
+def main_columns(station: Station) -> dict[str, str]:
+    """By variable, the first column that has observations: the mean, if it has."""
+    found = {name: measured(station, variable) for name, variable in VARIABLES.items()}
+    return {name: columns[0] for name, columns in found.items() if columns}
 
 
 def joint_columns(station: Station, variable: Variable) -> list[list[str]]:

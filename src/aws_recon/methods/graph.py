@@ -22,18 +22,21 @@ class Filled:
 
 def fill_inputs(network: Network, settings: FillSettings) -> dict[str, list[str]]:
     """The other stations on which each station's fill depends."""
-    methods = [method_named(name) for name in _columns_by_method(network, settings)]
+    methods = [method_named(name) for name in _by_method(network.columns, settings)]
     return all_inputs(methods, network, settings)
 
 
 def fill_tasks(
-    network: Network, settings: FillSettings, stations: Iterable[str]
+    network: Network,
+    settings: FillSettings,
+    stations: Iterable[str],
+    columns: Iterable[str] | None = None,
 ) -> dict[str, Delayed]:
-    """For each of `stations`, a task that gives its `Filled`."""
+    """For each of `stations`, a task that gives its `Filled`: in `columns`, or else in all."""
     stations = list(stations)
     plans = [
-        method_named(name).plan(network, stations, columns, settings)
-        for name, columns in _columns_by_method(network, settings).items()
+        method_named(name).plan(network, stations, own, settings)
+        for name, own in _by_method(columns or network.columns, settings).items()
     ]
     shared = opaque(settings)
     return {
@@ -42,11 +45,11 @@ def fill_tasks(
     }
 
 
-def _columns_by_method(network: Network, settings: FillSettings) -> dict[str, list[str]]:
-    columns: dict[str, list[str]] = {}
-    for column in network.columns:
-        columns.setdefault(settings.method_of(column), []).append(column)
-    return columns
+def _by_method(columns: Iterable[str], settings: FillSettings) -> dict[str, list[str]]:
+    grouped: dict[str, list[str]] = {}
+    for column in columns:
+        grouped.setdefault(settings.method_of(column), []).append(column)
+    return grouped
 
 
 def _finished(

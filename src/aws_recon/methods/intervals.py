@@ -70,6 +70,8 @@ def interval(
     )
     observed = np.concatenate([truth[steps] for steps in tested])
     errors = turn(observed, past) if variable.circular else observed - past
+    if variable.accumulates:
+        errors[observed == 0] = -np.inf  # where dry steps are common, the interval must reach zero
     gaps = np.isnan(truth) & np.isfinite(value)
     centre, size, length = cases(gaps, value, gaps)
     edges = _size_edges(column, past_size)

@@ -1,0 +1,61 @@
+"""The diagnostics on Datasets."""
+
+import pandas as pd
+import xarray as xr
+
+from aws_recon.catalog.fill import FillSettings
+from aws_recon.core.tasks import network_of
+from aws_recon.diagnostics.graph import DEFAULT_BOOSTER, diagnostic_tasks
+
+_FEATURES = FillSettings().features
+
+
+def availability(observations: xr.Dataset) -> pd.DataFrame:
+    """Each column's first and last observation, and what is missing between them."""
+    return _table("availability", observations)
+
+
+def gap_lengths(observations: xr.Dataset) -> pd.DataFrame:
+    """The number of gaps, and of steps in them, by class of length."""
+    return _table("gap_lengths", observations)
+
+
+def missingness(observations: xr.Dataset, predictors: xr.Dataset) -> pd.DataFrame:
+    """Whether the weather differs between the missing and the observed steps, and before gaps."""
+    return _table("missingness", observations, predictors)
+
+
+def rain_products(observations: xr.Dataset, predictors: xr.Dataset) -> pd.DataFrame:
+    """POD, FAR, CSI and HSS of the reanalysis's and the satellite's rain against each gauge."""
+    return _table("rain_products", observations, predictors)
+
+
+def station_pairs(observations: xr.Dataset) -> pd.DataFrame:
+    """R² and RMSE between each station and its nearest twelve."""
+    return _table("station_pairs", observations)
+
+
+def feature_importance(
+    observations: xr.Dataset,
+    predictors: xr.Dataset,
+    *,
+    method: str = DEFAULT_BOOSTER,
+    features: int = _FEATURES,
+) -> pd.DataFrame:
+    """Each selected feature's share of the mean absolute SHAP value of a booster."""
+    return _table("feature_importance", observations, predictors, method, features)
+
+
+def normality(observations: xr.Dataset) -> pd.DataFrame:
+    """Shapiro-Wilk's test and quantiles for each hour of the day, in UTC."""
+    return _table("normality", observations)
+
+
+def _table(
+    name: str,
+    observations: xr.Dataset,
+    predictors: xr.Dataset | None = None,
+    booster: str = DEFAULT_BOOSTER,
+    features: int = _FEATURES,
+) -> pd.DataFrame:
+    return diagnostic_tasks(network_of(observations, predictors), booster, features)[name].compute()
