@@ -81,6 +81,10 @@ class Folder:
         self._make_parents(files)
         self.fs.pipe({self.path(name): data for name, data in files.items()})
 
+    def upload(self, source: Path, name: str) -> None:
+        self._make_parents([name])
+        self.fs.put_file(str(source), self.path(name))
+
     def share(self, sources: Mapping[str, str]) -> None:
         """Give each new name the contents of its source."""
         self._make_parents(sources)

@@ -1,9 +1,10 @@
 """What stands in the output folder. A record of each output tells ours from the user's."""
 
+import hashlib
 import json
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from uuid import uuid4
 
 from aws_recon.errors import InputError
@@ -11,7 +12,10 @@ from aws_recon.pipeline import store
 from aws_recon.pipeline.folder import PREVIOUS, PRIVATE, SCRATCH, DiskFolder, Folder
 from aws_recon.pipeline.keys import checksum
 from aws_recon.pipeline.progress import say
+from aws_recon.pipeline.text import some
 
+OBSERVATIONS = "observations.zarr"
+PREDICTORS = "predictors.zarr"
 RECONSTRUCTION = "reconstruction.zarr"
 OUTDATED = "outdated"
 UNFINISHED = "UNFINISHED.txt"
@@ -66,10 +70,13 @@ def refuse_foreign(folder: Folder, names: Collection[str]) -> None:
             )
 
 
-def write_export(folder: Folder, name: str, data: bytes) -> None:
-    """Write a file made from the present reconstruction. Any task may call it."""
+def write_export(folder: Folder, name: str, source: Path) -> None:
+    """Copy in a local file that was made from the present reconstruction."""
     publication = Publication(folder, [name, RECONSTRUCTION])
-    publication.add_file(name, data, publication.known.get(RECONSTRUCTION, Record()).basis)
+    with source.open("rb") as file:
+        mark = hashlib.file_digest(file, "sha256").hexdigest()
+    folder.upload(source, publication.draft(name))
+    publication.add_draft(name, mark, publication.known.get(RECONSTRUCTION, Record()).basis, mark)
     publication.replace_outputs()
 
 
@@ -131,6 +138,9 @@ class Publication:
         }
         return agreeing | self.wanted
 
+    def holds(self, name: str) -> bool:
+        return name in self._files or self.folder.exists(name)
+
     def read(self, name: str) -> bytes:
         return self.folder.read(self.draft(name) if name in self._files else name)
 
@@ -145,7 +155,7 @@ class Publication:
         for name in stale:
             self._set_aside(name)
         if stale:
-            say(f"Moved to {self.folder}/{OUTDATED}, as no longer current: {_some(stale)}.")
+            say(f"Moved to {self.folder}/{OUTDATED}, as no longer current: {some(stale)}.")
         self.replace_outputs()
         for name in self.wanted:
             if f"{OUTDATED}/{name}" in self.known:
@@ -240,8 +250,3 @@ def _is_store(name: str) -> bool:
 
 def _record_name(name: str) -> str:
     return f"{_RECORDS}/{name}.json"
-
-
-def _some(names: list[str], shown: int = 4) -> str:
-    more = f" and {len(names) - shown} more" if len(names) > shown else ""
-    return ", ".join(sorted(names)[:shown]) + more

@@ -4,7 +4,6 @@ Its arrays are kept as finished Zarr chunks, so a store is made by linking parts
 Its manifest is written last: a part without one does not exist.
 """
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from pydantic_core import to_json
 
 from aws_recon.core.station import Arrays
 from aws_recon.pipeline.folder import CACHE, Folder
+from aws_recon.pipeline.keys import checksum, key_of
 from aws_recon.pipeline.store import decode_chunk, encode_chunk
 
 _MANIFEST = "manifest.json"
@@ -31,6 +31,10 @@ class Slot:
     def name(self, file: str) -> str:
         return f"{CACHE}/{self.stage}/{self.key}/{file}"
 
+    def drop(self) -> None:
+        self.folder.remove(self.name(_MANIFEST))
+        self.folder.remove(self.name("").rstrip("/"))
+
     def save(
         self,
         arrays: Arrays | None = None,
@@ -39,11 +43,10 @@ class Slot:
     ) -> None:
         chunks = {name: encode_chunk(array) for name, array in (arrays or {}).items()}
         contents = chunks | dict(files or {})
-        digest = hashlib.sha256(to_json(notes))
-        for name, data in sorted(contents.items()):
-            digest.update(name.encode() + data)
+        sums = {name: checksum(data) for name, data in contents.items()}
         manifest = {
-            "digest": digest.hexdigest(),
+            "digest": key_of(sums, notes),
+            "array_digest": key_of([(name, sums[name]) for name in sorted(chunks)]),
             "types": {name: array.dtype.str for name, array in (arrays or {}).items()},
             "notes": notes,
         }
@@ -55,6 +58,7 @@ class Slot:
 class Part:
     slot: Slot
     digest: str  # of its contents: later keys use it, so a change without effect ends here
+    array_digest: str
     types: dict[str, str]  # of its arrays
     notes: Any
 
@@ -72,7 +76,7 @@ class Part:
         names, folder = list(names), self.slot.folder
         found = folder.read_all(map(self.slot.name, names))
         if not all(found.values()):  # as after a power cut
-            folder.remove(self.slot.name(_MANIFEST))
+            self.slot.drop()
             raise OSError(f"Part of the cache in {folder} was damaged, and has been dropped.")
         return {name: data for name, data in zip(names, found.values(), strict=True) if data}
 
@@ -92,5 +96,4 @@ def saved_parts(slots: Mapping[str, Slot]) -> dict[str, Part]:
 
 def drop_others(folder: Folder, stage: str, keys: set[str]) -> None:
     for key in set(folder.names(f"{CACHE}/{stage}")) - keys:
-        folder.remove(Slot(folder, stage, key).name(_MANIFEST))
-        folder.remove(f"{CACHE}/{stage}/{key}")
+        Slot(folder, stage, key).drop()

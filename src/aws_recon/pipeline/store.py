@@ -12,7 +12,7 @@ from numcodecs import Blosc
 from pydantic_core import to_jsonable_python
 from zarr.storage import MemoryStore
 
-from aws_recon.core.metadata import attributes, split_name
+from aws_recon.core.metadata import split_name
 from aws_recon.core.station import Arrays
 from aws_recon.errors import InputError
 from aws_recon.pipeline.folder import Folder
@@ -43,7 +43,7 @@ class Schema:
 
     frame: xr.Dataset  # the coordinates and the attributes
     types: Mapping[str, Any]  # of the arrays along station and time
-    remarks: Mapping[str, Mapping[str, Any]]  # attributes of arrays, beyond the standard ones
+    attributes: Mapping[str, Mapping[str, Any]]  # likewise
     realizations: int = 0
 
     def chunk_name(self, array: str, row: int) -> str:
@@ -52,7 +52,11 @@ class Schema:
     def one_station(self, row: int, arrays: Arrays) -> xr.Dataset:
         """As the store would give it."""
         variables = {
-            name: (_dimensions(name), arrays[name].reshape(self._chunk(name)), self._attrs(name))
+            name: (
+                _dimensions(name),
+                arrays[name].reshape(self._chunk(name)),
+                self.attributes[name],
+            )
             for name in self.types
         }
         return self.frame.isel(station=[row]).assign(variables)
@@ -75,17 +79,15 @@ class Schema:
         }
         for name in self.types:
             documents[f"{name}/.zarray"] = self._array_document(name)
-            documents[f"{name}/.zattrs"] = self._attrs(name) | {
-                "_ARRAY_DIMENSIONS": _dimensions(name)
+            documents[f"{name}/.zattrs"] = {
+                **self.attributes[name],
+                "_ARRAY_DIMENSIONS": _dimensions(name),
             }
         documents[".zmetadata"] = {"metadata": dict(documents), "zarr_consolidated_format": 1}
         plain = to_jsonable_python(documents, fallback=lambda array: array.tolist())
         return files | {
             name: json.dumps(document, sort_keys=True).encode() for name, document in plain.items()
         }
-
-    def _attrs(self, name: str) -> dict[str, Any]:
-        return attributes(name) | dict(self.remarks.get(name, {}))
 
     def _chunk(self, name: str) -> tuple[int, ...]:
         row = (1, self.frame.sizes["time"])

@@ -2,8 +2,9 @@
 
 import re
 
-_LOGIN = re.compile(r"(?<=://)[^/\s\"]*@")
-_QUERY = re.compile(r"(://[^\s\"?]*)\?[^\s\"]*=[^\s\"]*")
+# A password may hold slashes, but what follows a colon is a port if it is a number.
+_LOGIN = re.compile(r'(?<=://)(?:[^/\s":]*:(?!\d+/)[^\s"]*@|[^/\s"]*@)')
+_QUERY = re.compile(r'(://[^\s"?]*)\?[^\s"]*=[^\s"\\]*')
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -15,3 +16,8 @@ def without_credentials(text: str) -> str:
 def printable(text: str) -> str:
     """For a terminal, which would obey control characters."""
     return _CONTROL.sub("\ufffd", without_credentials(text))
+
+
+def some(names: list[str], shown: int = 5) -> str:
+    more = f" and {len(names) - shown} more" if len(names) > shown else ""
+    return ", ".join(sorted(names)[:shown]) + more

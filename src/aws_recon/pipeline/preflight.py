@@ -1,0 +1,59 @@
+"""Checks before a run's work: that inputs are not outputs, and that workers can see both."""
+
+from uuid import uuid4
+
+import fsspec
+
+from aws_recon.errors import InputError
+from aws_recon.pipeline.cluster import current_client
+from aws_recon.pipeline.folder import PRIVATE, SCRATCH, Folder
+from aws_recon.pipeline.keys import code_key
+from aws_recon.pipeline.outputs import records
+from aws_recon.readers.files import SourceFile
+
+_SHARED = "Use a path that every worker has mounted, or a URL whose credentials every worker has."
+
+
+def without_outputs(folder: Folder, files: list[SourceFile]) -> list[SourceFile]:
+    """A pattern such as *.csv finds our own tables too, where --out holds the raw files."""
+    ours = {folder.path(name) for name in records(folder)}
+    private, kept = folder.path(PRIVATE) + "/", []
+    for file in files:
+        path = folder.fs._strip_protocol(file.url)
+        if path not in ours and not path.startswith(private):
+            kept.append(file)
+    for file in files:
+        if not any(one.rank == file.rank for one in kept):
+            raise InputError(
+                f"{file.url} is both an input and a result of this run. Choose another --out."
+            )
+    return kept
+
+
+def probe_workers(folder: Folder, files: list[SourceFile]) -> None:
+    if not (client := current_client()):
+        return
+    token = f"{SCRATCH}/{uuid4().hex}"
+    folder.write(token, b"Can you see this?")
+    urls = list({file.rank: file.url for file in files}.values())
+    for worker, answer in client.run(
+        _trouble, folder, token, urls, code_key(), on_error="return"
+    ).items():
+        if isinstance(answer, Exception):
+            answer = f"cannot run aws-recon ({answer}). Install it there as it is installed here."
+        if answer:
+            raise InputError(f"The worker at {worker} {answer}")
+
+
+def _trouble(folder: Folder, token: str, urls: list[str], code: str) -> str:
+    if code != code_key():
+        return "has another aws-recon, or other versions of its libraries. Use one environment."
+    place = str(folder)
+    try:
+        folder.write(f"{token}-{uuid4().hex}", folder.read(token))
+        for place in urls:
+            filesystem, path = fsspec.url_to_fs(place)
+            filesystem.info(path)
+    except Exception as error:  # each kind of storage has errors of its own
+        return f"cannot use {place} ({type(error).__name__}). {_SHARED}"
+    return ""

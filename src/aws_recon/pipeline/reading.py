@@ -1,0 +1,110 @@
+"""The first half of the `ingest` stage: each file is read once, and its samples are cached."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from dask.delayed import Delayed
+
+from aws_recon.catalog.model import Catalog
+from aws_recon.catalog.observations import ObservationSource
+from aws_recon.core.tasks import opaque, task
+from aws_recon.errors import InputError
+from aws_recon.pipeline.inputs import checksums
+from aws_recon.pipeline.keys import key_of
+from aws_recon.pipeline.parts import Part, Slot
+from aws_recon.pipeline.work import Errors, Parts, Work
+from aws_recon.readers.files import SourceFile, check_files, unknown_station
+from aws_recon.readers.read import read_file
+from aws_recon.readers.reading import Reading
+
+_TRIES = 3
+
+
+@dataclass(frozen=True)
+class Readings:
+    parts: list[Part]  # one for each file that could be read
+    checksums: dict[str, str]  # by the name that reports give the file
+
+
+def read_files(work: Work, files: list[SourceFile]) -> Readings:
+    """A file that cannot be read costs its station. If that is not known, it ends the run."""
+    named = {f"{file.rank} {file.url}": file for file in files}
+    sums = checksums(work.folder, [file.url for file in files])
+    for _ in range(_TRIES):  # a logger may add to a file while it is read
+        parts, errors, fresh = _read(work, named, sums)
+        before, sums = sums, checksums(work.folder, sums) if fresh else sums
+        changed = [name for name, file in named.items() if sums[file.url] != before[file.url]]
+        if not changed:
+            break
+        for name in parts.keys() & changed:
+            parts[name].slot.drop()
+    else:
+        raise InputError(f"{named[changed[0]].url} keeps changing. Run again once it is complete.")
+    for name, error in errors.items():
+        if (station := named[name].station) is None:
+            raise error
+        work.failures.setdefault(station, error)
+    ids = {station.id for station in work.catalog.stations}
+    for name, part in parts.items():
+        for station in set(part.notes["stations"]) - ids:
+            raise unknown_station(station, named[name].url, ids)
+    by_file = {part.notes["report"]["file"]: sums[named[name].url] for name, part in parts.items()}
+    return Readings(list(parts.values()), by_file)
+
+
+def load_reading(part: Part, station: str) -> Reading:
+    return Reading.from_bytes(part.file(str(part.notes["stations"].index(station))))
+
+
+def _read(
+    work: Work, files: dict[str, SourceFile], sums: dict[str, str]
+) -> tuple[Parts, Errors, bool]:
+    catalog, fresh = work.catalog, []
+
+    def tasks_for(names: list[str]) -> dict[str, Delayed]:
+        fresh.extend(names)
+        _check_early(catalog, [files[name] for name in names], list(files.values()))
+        shared = opaque(catalog)
+        return {name: task(read_file, opaque(files[name]), shared) for name in names}
+
+    home = catalog.resolve(".")  # so that the folder can be moved
+    sources = [key_of(source, _ids_that_matter(catalog, source)) for source in catalog.observations]
+    keys = {
+        name: key_of(
+            sums[file.url], file.url.removeprefix(home), file.station, file.rank, sources[file.rank]
+        )
+        for name, file in files.items()
+    }
+    return *work.make("read", "Reading files", keys, tasks_for, _save), bool(fresh)
+
+
+def _ids_that_matter(catalog: Catalog, source: ObservationSource) -> list[str]:
+    """A cube is read for the catalog's stations; a table that names none is the only one's."""
+    ids = sorted(station.id for station in catalog.stations)
+    if source.station or source.station_column or "{station}" in source.files:
+        return []
+    return ids if source.format == "netcdf" or len(ids) == 1 else []
+
+
+def _check_early(catalog: Catalog, unread: list[SourceFile], files: list[SourceFile]) -> None:
+    """What is wrong with every file of an entry is a mistake in the catalog, so it ends the run."""
+    for rank, count in Counter(file.rank for file in files).items():
+        theirs, errors = [file for file in unread if file.rank == rank], []
+        for file in theirs:
+            try:
+                check_files(catalog, [file])
+            except InputError as error:
+                errors.append(error)
+            else:
+                break
+        if len(errors) == count:
+            raise errors[0]
+
+
+def _save(slot: Slot, reading: Reading) -> None:
+    """By station, so that a file of the whole network need not be loaded for each."""
+    files = {
+        str(index): replace(reading.of(station), report={}).to_bytes()
+        for index, station in enumerate(reading.stations)
+    }
+    slot.save(files=files, notes={"stations": reading.stations, "report": reading.report})

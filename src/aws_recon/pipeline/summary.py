@@ -1,0 +1,85 @@
+"""How much of each station's record was observed, rejected, filled, and is still missing."""
+
+import numpy as np
+import pandas as pd
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from aws_recon.core.flags import AT_LIMIT, Source, Verdict
+from aws_recon.core.station import Arrays
+from aws_recon.core.variables import COLUMNS
+from aws_recon.pipeline.text import printable
+from aws_recon.pipeline.work import Parts
+
+_LACKS = {
+    "no_neighbour": Source.MISSING_NO_NEIGHBOUR,
+    "no_predictor": Source.MISSING_NO_PREDICTOR,
+}
+_SHOWN = ("observed", "rejected", "filled", "missing")
+_LONGEST = 60  # rows of the table on the terminal
+
+
+def rejected_counts(checked: Arrays) -> dict[str, int]:
+    """A reading just past a limit, such as 101% humidity, is not counted as a fault."""
+    return {
+        column: _count(
+            (checked[f"{column}_verdict"] == Verdict.REJECTED)
+            & (checked[f"{column}_qc"] & ~np.uint32(AT_LIMIT) > 0)
+        )
+        for column in COLUMNS
+        if column in checked
+    }
+
+
+def source_counts(filled: Arrays) -> dict[str, dict[str, int]]:
+    """Steps by column. Only those between a sensor's first and last value count as missing."""
+    counts = {}
+    for column in filter(filled.__contains__, COLUMNS):
+        source, known = filled[f"{column}_source"], np.isfinite(filled[column])
+        within = np.maximum.accumulate(known) & np.maximum.accumulate(known[::-1])[::-1]
+        absent = ~known & (source != Source.CALM)
+        counts[column] = {
+            "observed": _count(source == Source.OBSERVED),
+            "filled": _count(known & (source != Source.OBSERVED)),
+            "calm": _count(source == Source.CALM),
+            "missing": _count(absent & within),
+            "outside_record": _count(absent & ~within),
+            **{name: _count(source == flag) for name, flag in _LACKS.items()},
+        }
+    return counts
+
+
+def summary_table(checked: Parts, filled: Parts) -> pd.DataFrame:
+    """One row for each column that a station has measured."""
+    rows = [
+        {"station": station, "variable": column, "rejected": checked[station].notes[column]}
+        | counts
+        for station, part in filled.items()
+        for column, counts in part.notes["counts"].items()
+    ]
+    table = pd.DataFrame(rows)
+    order = dict.fromkeys(["station", "variable", *_SHOWN, *table.columns])
+    return table.loc[table.observed + table.rejected > 0, list(order)]
+
+
+def terminal_table(summary: pd.DataFrame) -> Table:
+    totals = summary.groupby("station")[list(_SHOWN)].sum()
+    remarks = [
+        f"{count:,} values stay missing for lack of a {name.removeprefix('no_')}."
+        for name in _LACKS
+        if (count := summary[name].sum())
+    ]
+    if len(totals) > _LONGEST:
+        remarks.append(f"summary.csv has all {len(totals)} stations.")
+    table = Table(box=box.SIMPLE, show_footer=len(totals) > 1, caption="\n".join(remarks) or None)
+    table.add_column("Station", "All")
+    for name in _SHOWN:
+        table.add_column(name.capitalize(), f"{totals[name].sum():,}", justify="right")
+    for station, counts in totals.head(_LONGEST).iterrows():
+        table.add_row(Text(printable(str(station))), *(f"{count:,}" for count in counts))
+    return table
+
+
+def _count(mask: np.ndarray) -> int:
+    return int(np.count_nonzero(mask))
