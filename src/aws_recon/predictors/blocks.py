@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+import dask
 from dask.delayed import Delayed
 
 from aws_recon.core.station import Place
 from aws_recon.core.tasks import opaque, task
 from aws_recon.pipeline.folder import Folder
-from aws_recon.predictors.cache import digest, kept_tracks
+from aws_recon.predictors.cache import digest, kept_tracks, read_note, write_note
 from aws_recon.predictors.sources import Job
 from aws_recon.predictors.track import Track, joined, to_bytes
 
@@ -28,35 +29,56 @@ class Block:
 
 def block_tasks(job: Job, blocks: Sequence[Block], stations_at_once: int) -> dict[str, Delayed]:
     """Each station's tracks. They go through the cache, so no task holds the whole network."""
-    folders = {place.id: _folder(job.entry.product, place) for place in job.places}
-    kept = {station: set(job.cache.names(folder)) for station, folder in folders.items()}
-    names, awaited = defaultdict(list), defaultdict(list)
+    top, cache = f"files/{job.entry.product}", opaque(job.cache)
+    keys = {place: digest(place.id, place.latitude, place.longitude) for place in job.places}
+    done = _done(job.cache, top, {block.version for block in blocks})
+    readings = defaultdict(list)
     for block in blocks:
-        served = [place for place in job.places if block.station in (None, place.id)]
-        for place in served:
-            names[place.id].append(f"{folders[place.id]}/{block.version}")
-        new = [place for place in served if block.version not in kept[place.id]]
+        served = (place for place in keys if block.station in (None, place.id))
+        new = [place for place in served if keys[place] not in done[block.version]]
         for start in range(0, len(new), stations_at_once):
-            some = new[start : start + stations_at_once]
-            targets = {place: names[place.id][-1] for place in some}
+            some = {place: keys[place] for place in new[start : start + stations_at_once]}
             reading = task(
-                _read, opaque(block.read), opaque(targets), opaque(job.cache), block.after
+                _read, opaque(block.read), block.version, opaque(some), top, cache, block.after
             )
-            for place in some:
-                awaited[place.id].append(reading)
+            readings[tuple(some)].append(reading)
+    awaited = defaultdict(list)
+    for places, tasks in readings.items():
+        together = dask.delayed(len)(tasks)  # one edge for each station, not one for each block
+        for place in places:
+            awaited[place].append(together)
+    versions = opaque([block.version for block in blocks])
     return {
-        station: task(kept_tracks, opaque(job.cache), opaque(names[station]), *awaited[station])
-        for station in folders
+        place.id: task(_collect, cache, f"{top}/{key}", versions, *awaited[place])
+        for place, key in keys.items()
     }
 
 
-def _folder(product: str, place: Place) -> str:
-    return f"files/{product}/{digest(place.id, place.latitude, place.longitude)}"
+def _done(cache: Folder, top: str, versions: set[str]) -> dict[str, set[str]]:
+    """For which stations each block has been read, whether or not it had anything for them."""
+    version_of = {
+        f"{top}/read/{name}": name.partition(".")[0] for name in cache.names(f"{top}/read")
+    }
+    done = defaultdict(set)
+    for name, version in version_of.items():
+        if version in versions:
+            done[version].update(read_note(cache, name))
+    return done
 
 
-def _read(read: Reader, targets: dict[Place, str], cache: Folder, after: object) -> None:
+def _read(
+    read: Reader, version: str, keys: dict[Place, str], top: str, cache: Folder, after: object
+) -> None:
     found = defaultdict(list)
-    for station, track in read(list(targets)):
+    for station, track in read(list(keys)):
         found[station].append(track)
-    for place, name in targets.items():
-        cache.write(name, to_bytes(joined(found.pop(place.id, []))))
+    for place, key in keys.items():
+        if place.id in found:
+            cache.write(f"{top}/{key}/{version}", to_bytes(joined(found.pop(place.id))))
+    stations = list(keys.values())
+    write_note(cache, f"{top}/read/{version}.{digest(stations)}", stations)
+
+
+def _collect(cache: Folder, folder: str, versions: list[str], *after: object) -> list[Track]:
+    kept = set(cache.names(folder))
+    return kept_tracks(cache, (f"{folder}/{version}" for version in versions if version in kept))

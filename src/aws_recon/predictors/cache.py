@@ -14,9 +14,8 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, default=repr).encode()).hexdigest()[:20]
 
 
-def kept_tracks(cache: Folder, names: Iterable[str], *after: object) -> list[Track]:
-    """A task passes, as `after`, the tasks that write the files."""
-    return [track for data in cache.read_all(names).values() for track in from_bytes(data)]
+def kept_tracks(cache: Folder, names: Iterable[str]) -> list[Track]:
+    return [track for name in names for track in from_bytes(cache.read(name))]
 
 
 def read_note(cache: Folder, name: str) -> Any:

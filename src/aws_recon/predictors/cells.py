@@ -4,6 +4,7 @@ import numpy as np
 
 from aws_recon.core.physics import turn
 from aws_recon.core.station import EARTH_RADIUS_KM, Place, unit_vectors
+from aws_recon.errors import InputError
 from aws_recon.predictors.track import Point
 
 LAND_REACH_KM = 50.0  # how far a station on a sea cell looks for land
@@ -55,6 +56,14 @@ def serves(place: Place, cell: Point, spacing: float, own: bool) -> bool:
         return bool(distances_km(place, [cell])[0] <= LAND_REACH_KM)
     east = abs(turn(np.array(cell[1]), np.array(place.longitude)))
     return bool(max(abs(cell[0] - place.latitude), east) < spacing - 1e-3)
+
+
+def outside(place: Place, product: str) -> InputError:
+    return InputError(
+        f"Station {place.id!r} at latitude {place.latitude:g}, longitude {place.longitude:g} lies "
+        f"outside the grid of the {product} predictors: no file covers it. Check its "
+        f"coordinates, or get {product} for an area that holds it."
+    )
 
 
 def _spacing(axis: np.ndarray, otherwise: float) -> float:

@@ -45,6 +45,7 @@ class Shelf:
         self.cache.write(f"{self.folder}/{piece.name}", data)
 
     def tracks(self, wanted: Span, *after: object) -> list[Track]:
+        """A task passes, as `after`, the downloads that it waits for."""
         return kept_tracks(self.cache, (f"{self.folder}/{one.name}" for one in self.pieces(wanted)))
 
 

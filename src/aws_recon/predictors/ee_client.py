@@ -98,14 +98,18 @@ def _explained(said: str) -> InputError:
 
 def images(ee: Any, entry: PredictorSource, span: Span) -> Any:
     bands = [field.band for field in PRODUCTS[entry.product].fields]
+    return _during(ee, entry, span).select(bands)
+
+
+def _during(ee: Any, entry: PredictorSource, span: Span) -> Any:
     collection = ee.ImageCollection(_COLLECTIONS[entry.product])
-    return collection.filterDate(str(span.start), str(span.stop)).select(bands)
+    return collection.filterDate(str(span.start), str(span.stop))
 
 
 def offer(entry: PredictorSource, wanted: Span) -> Offer:
     """The whole days of `wanted` that the collection has, and where its provisional ones begin."""
     with session(entry) as ee:
-        found = images(ee, entry, wanted)
+        found = _during(ee, entry, wanted)
         provisional = found.filter(ee.Filter.eq("status", "provisional"))
         asked = [found.aggregate_min(_TIME), found.aggregate_max(_TIME)]
         first, last, unsettled = ee.List([*asked, provisional.aggregate_min(_TIME)]).getInfo()

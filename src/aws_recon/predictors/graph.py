@@ -13,12 +13,12 @@ from aws_recon.core import metadata
 from aws_recon.core.station import Place
 from aws_recon.core.tasks import opaque, task
 from aws_recon.core.timeline import Timeline
-from aws_recon.errors import InputError
 from aws_recon.pipeline.folder import Folder, folder_at
 from aws_recon.predictors import spans
 from aws_recon.predictors.accumulation import is_amount
 from aws_recon.predictors.assemble import OWN_FORM, Extracted, assemble
 from aws_recon.predictors.cache import digest, read_note, write_note
+from aws_recon.predictors.cells import outside
 from aws_recon.predictors.sources import Job, source_of
 from aws_recon.predictors.track import Track
 
@@ -85,14 +85,6 @@ def _extract(
     extracted = assemble(place, timeline, tracks)
     _note_if_settled(extracted, timeline, cache, note)
     return extracted
-
-
-def outside(place: Place, product: str) -> InputError:
-    return InputError(
-        f"Station {place.id!r} at latitude {place.latitude:g}, longitude {place.longitude:g} lies "
-        f"outside the grid of the {product} predictors. Check its coordinates, or get {product} "
-        "for an area that holds it."
-    )
 
 
 def _note_name(catalog: Catalog, timeline: Timeline, place: Place) -> str:

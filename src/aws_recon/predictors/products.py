@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -64,6 +64,13 @@ class Product:
             f"{where} holds none of {self.title}'s variables ({names}). "
             "Check `dataset`, or leave the file out of `files`."
         )
+
+    def runs(self, name: str, time_series: bool) -> bool:
+        """Whether a variable comes as totals since 00 UTC. The CDS's time series do not."""
+        return self.running and not time_series and not name.endswith("_hourly")
+
+    def cell_at(self, latitude: float, longitude: float) -> Point:
+        return replace(self, masked=False).cells_around(Place("", latitude, longitude))[0]
 
     def cells_around(self, place: Place) -> list[Point]:
         """Those of the product's own grid that may stand for a place, best first."""

@@ -13,7 +13,7 @@ from aws_recon.predictors.products import Field, Product
 _TIMES = ("valid_time", "time")
 _LATITUDES = ("latitude", "lat", "y")
 _LONGITUDES = ("longitude", "lon", "x")
-_FINAL_EXPVER = 1
+FINAL_EXPVER = 1
 PROVISIONAL_IMERG = re.compile(r"3B-HHR-[EL]\b|3IMERGHH_?[EL](?![a-z])", re.IGNORECASE)
 _SECONDS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1, "milliseconds": 1e-3}
 _SECONDS |= {"microseconds": 1e-6, "nanoseconds": 1e-9}
@@ -31,7 +31,7 @@ class Grid:
     latitudes: np.ndarray
     longitudes: np.ndarray
     provisional: np.ndarray  # along time
-    running: bool
+    time_series: bool
 
     @property
     def is_point(self) -> bool:
@@ -47,7 +47,7 @@ class Grid:
         if "expver" not in part.dims:
             return values[0], np.broadcast_to(provisional, values[0].shape)
         # Old files that span the last final day hold final and preliminary values side by side.
-        final = self.dataset["expver"].values.astype(int) == _FINAL_EXPVER
+        final = self.dataset["expver"].values.astype(int) == FINAL_EXPVER
         settled, early = (np.fmax.reduce(values[one], initial=np.nan) for one in (final, ~final))
         return np.where(np.isnan(settled), early, settled), np.isnan(settled)
 
@@ -67,13 +67,12 @@ def grid_of(dataset: xr.Dataset, product: Product, where: str) -> Grid | None:
             if size > 1 and dim not in (*dims, "expver"):
                 raise InputError(f"{where}: `{name}` also runs along `{dim}`. Select one of those.")
     stamps = _stamps(time, where)
-    # The CDS time-series product is the one NetCDF of ERA5-Land that holds hourly amounts.
-    time_series = time.name == "valid_time" and latitudes.size == longitudes.size == 1
-    running = product.running and not (time_series and "expver" not in dataset.variables)
+    lone = latitudes.size == longitudes.size == 1
+    time_series = lone and time.name == "valid_time" and "expver" not in dataset.variables
     provisional = np.broadcast_to(_provisional(dataset, where), stamps.shape)
     return Grid(
         dataset, where, fields, dims[0], dims[1], dims[2], stamps, latitudes, longitudes,
-        provisional, running,
+        provisional, time_series,
     )  # fmt: skip
 
 
@@ -102,5 +101,5 @@ def _provisional(dataset: xr.Dataset, where: str) -> np.ndarray:
     if "provisional" in dataset.variables:  # a regional cube of our own
         return dataset["provisional"].values == 1
     if "expver" in dataset.variables and "expver" not in dataset.dims:
-        return dataset["expver"].values.astype(int) != _FINAL_EXPVER
+        return dataset["expver"].values.astype(int) != FINAL_EXPVER
     return np.array(bool(PROVISIONAL_IMERG.search(f"{where} {dataset.attrs}")))

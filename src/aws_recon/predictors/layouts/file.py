@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from aws_recon.core.station import Place
 from aws_recon.errors import InputError
 from aws_recon.predictors.layouts.grid import grid_tracks
-from aws_recon.predictors.layouts.gridded import netcdf_grid
+from aws_recon.predictors.layouts.gridded import CLASSIC, netcdf_grid
 from aws_recon.predictors.layouts.table import table_tracks
 from aws_recon.predictors.products import PRODUCTS
 from aws_recon.predictors.track import Track
 from aws_recon.readers.text import read_bytes
 
-_NETCDF, _ZIP, _GRIB = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF"), b"PK\x03\x04", b"GRIB"
+_NETCDF, _ZIP, _GRIB = (*CLASSIC, b"CDF\x05", b"\x89HDF"), b"PK\x03\x04", b"GRIB"
 _WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
 _LARGEST_MEMBER = 4 << 30  # bytes; CDS refuses requests long before this
 

@@ -36,7 +36,7 @@ def grid_tracks(
         variable = grid.dataset[name].variable
         tiles = _tiles(choices, chunk_shape(grid, name)[1:])
         length = _slab_length(chunk_shape(grid, name)[0], tiles)
-        running = grid.running and not name.endswith("_hourly")
+        running = product.runs(name, grid.time_series)
         for start in range(begin, max(end, begin + 1), length):
             during = slice(start, min(start + length, end))
             slab = _Slab(variable, grid, during, tiles)

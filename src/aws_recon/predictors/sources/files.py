@@ -19,13 +19,14 @@ from aws_recon.predictors import spans
 from aws_recon.predictors.assemble import OWN_FORM
 from aws_recon.predictors.blocks import Block, block_tasks
 from aws_recon.predictors.cache import digest
+from aws_recon.predictors.cells import outside
 from aws_recon.predictors.layouts.file import file_tracks
 from aws_recon.predictors.layouts.grid import chunk_shape
 from aws_recon.predictors.layouts.gridded import zarr_grid, zarr_tracks
 from aws_recon.predictors.layouts.own_form import own_tracks, stations_in
 from aws_recon.predictors.sources import Job
 from aws_recon.predictors.track import Track
-from aws_recon.readers.text import matching
+from aws_recon.readers.files import files_by_station
 
 _MONTH = re.compile(r"(?:19|20)\d\d[-_.]?(?:0[1-9]|1[0-2])")
 _STEPS_IN_A_BLOCK = 2000  # of a store, rounded up to whole chunks
@@ -72,8 +73,39 @@ def versions(entry: PredictorSource, catalog: Catalog) -> dict[str, str] | None:
     return {station.id: digest(common, found[station.id]) for station in catalog.stations}
 
 
+def probe(entry: PredictorSource, catalog: Catalog) -> str:
+    """Reads files until each station is covered, which the first usually does."""
+    files, product = _files(entry, catalog), entry.product
+    counted = f"{len(files)} file{'s' * (len(files) > 1)}"
+    if product == OWN_FORM:
+        return (
+            f"{counted}; the first has {len(_first_with_a_station(files, catalog))} of the stations"
+        )
+    places = [place for place in catalog.places if entry.station in (None, place.id)]
+    left, names = list(places), set()
+    for file in (batch[0] for batch in _batches(files)):
+        served = [place for place in left if file.station in (None, place.id)]
+        if not served:
+            continue
+        if file.is_store:
+            found = list(zarr_tracks(file.url, product, slice(0, 0), served))
+        else:
+            found = list(_read([file], product, served))
+        names |= {track.predictor for _, track in found}
+        covered = {station for station, _ in found}
+        left = [place for place in left if place.id not in covered]
+    shared = sum(other.product == product for other in catalog.predictors) > 1
+    if left and (not shared or left == places):
+        raise outside(left[0], product)
+    return (
+        f"{counted} with {', '.join(sorted(names))} for {len(places) - len(left)} of the stations"
+    )
+
+
 def _files(entry: PredictorSource, catalog: Catalog) -> list[File]:
-    return [File(url, entry.station) for url in matching(catalog.resolve(entry.files or ""))]
+    ids = {station.id for station in catalog.stations}
+    found = files_by_station(catalog.resolve(entry.files or ""), ids)
+    return [File(url, station or entry.station) for url, station in found]
 
 
 def _may_change_unseen(file: File) -> bool:

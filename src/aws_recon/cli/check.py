@@ -1,0 +1,41 @@
+"""`aws-recon check`."""
+
+from typing import Annotated
+
+import typer
+
+from aws_recon.errors import InputError
+
+
+def command(
+    catalog: Annotated[str, typer.Argument(help="The catalog: a path or a URL.")],
+) -> None:
+    """Validate a catalog, look at its files, and try one small request per predictor source."""
+    from functools import partial
+
+    from aws_recon.catalog.load import load_catalog
+    from aws_recon.pipeline.text import printable
+    from aws_recon.predictors.sources import source_of
+    from aws_recon.readers.files import check_files, find_files
+
+    loaded = load_catalog(catalog)
+
+    def observations() -> str:
+        files = find_files(loaded)
+        check_files(loaded, files)
+        return f"columns, units and stations are known in {len(files)} file(s)"
+
+    checks = {"catalog": lambda: f"{len(loaded.stations)} station(s)", "observations": observations}
+    for number, entry in enumerate(loaded.predictors, 1):
+        label = ", ".join(filter(None, (entry.source, entry.dataset)))
+        checks[f"predictors {number} ({label})"] = partial(source_of(entry).probe, entry, loaded)
+    failed = []
+    for label, check in checks.items():  # all of them, so that one look shows everything to mend
+        try:
+            line = f"ok      {label}: {check()}"
+        except InputError as error:
+            failed.append(label)
+            line = f"FAILED  {label}: {error}"
+        print(printable(line).replace("\n", "\n        "), flush=True)
+    if failed:
+        raise InputError(f"Mend {' and '.join(failed)} as said above, then check again.")

@@ -1,0 +1,70 @@
+from pathlib import Path
+
+import pytest
+import yaml
+from predictors import weather as w
+
+from aws_recon.catalog.load import load_catalog
+from aws_recon.cli.check import command
+from aws_recon.errors import InputError
+
+EARTH_ENGINE = {"source": "earth-engine", "dataset": "era5-land", "project": "test-project"}
+
+
+def written(folder, *predictors, column="T"):
+    (folder / "inland.csv").write_text("time,T\n2021-01-01 01:00,20\n")
+    w.cds_grid(w.hours("2021-01-01T00", "2021-01-01T02"), names=["t2m"]).to_netcdf(folder / "a.nc")
+    observations = {
+        "files": "{station}.csv",
+        "time": {"columns": ["time"], "zone": "UTC"},
+        "variables": {"air_temperature": {"column": column, "units": "degC"}},
+    }
+    catalog = {"name": "x", "stations": [w.INLAND], "observations": [observations]}
+    (folder / "c.yaml").write_text(yaml.safe_dump(catalog | {"predictors": list(predictors)}))
+    return str(folder / "c.yaml")
+
+
+def test_one_small_request_for_each_source(earth_engine, tmp_path, capsys):
+    region = EARTH_ENGINE | {"dataset": "imerg", "region": [-2, 6, -1, 7]}
+    path = written(tmp_path, EARTH_ENGINE, region, w.files("a.nc"))
+    before = set(tmp_path.iterdir())
+    command(path)
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.split()[0] for line in lines] == ["ok"] * 5
+    assert "air_temperature" in lines[-1]
+    assert len(earth_engine.served) == 2 and set(tmp_path.iterdir()) == before
+
+
+def test_every_fault_is_shown_at_once(signed_out, tmp_path, capsys):
+    path = written(tmp_path, EARTH_ENGINE, w.files("none/*.nc"), w.files("a.nc"), column="Temp")
+    with pytest.raises(
+        InputError, match=r"observations and predictors 1 .* and predictors 2 \(\S+ \S+ as"
+    ):
+        command(path)
+    shown = capsys.readouterr().out
+    assert all(text in shown for text in ("'Temp'", "earthengine authenticate", "No file matches"))
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"source": "earth-engine"}, "needs `dataset`, one of: era5-land, imerg"),
+        ({"source": "open-meteo", "project": "x"}, "`project` belongs to `source: earth-engine`"),
+        ({"source": "files", "dataset": "era5"}, "needs `files`"),
+        (EARTH_ENGINE | {"region": [3, 9, -6, 15]}, "west, south, east, north"),
+        (EARTH_ENGINE | {"region": [-20, -40, 50, 40]}, "at most 1600 square degrees"),
+        ({"source": "open-meteo", "url": "https://example.invalid/?apikey=SECRET"}, "no password"),
+    ],
+)
+def test_a_wrong_entry_is_explained(tmp_path, entry, message):
+    with pytest.raises(InputError, match=message) as caught:
+        w.catalog_of(tmp_path, entry)
+    assert "SECRET" not in str(caught.value)
+
+
+def test_the_west_african_example_is_valid_and_its_sources_answer(earth_engine, tmp_path):
+    catalog = load_catalog(Path(__file__).parents[2] / "catalogs/west-africa.yaml")
+    entries = [entry.model_dump() | {"project": "test-project"} for entry in catalog.predictors]
+    catalog = w.catalog_of(tmp_path, *entries, stations=catalog.stations)
+    for got in w.extract(catalog, w.hours("2020-06-01T01", "2020-06-01T05")).values():
+        assert len(got.arrays) == 11 and not got.holes
