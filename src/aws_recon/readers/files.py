@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
+import fsspec
+
 from aws_recon.catalog.model import Catalog
 from aws_recon.catalog.observations import ObservationSource
 from aws_recon.errors import InputError, suggest
@@ -50,11 +52,11 @@ def files_by_station(pattern: str, ids: Collection[str]) -> list[tuple[str, str 
     urls = matching(re.sub(r"(?<!\*)\*?\{station\}\*?(?!\*)", "*", pattern))
     if "{station}" not in pattern:
         return [(url, None) for url in urls]
-    head, tail = pattern.replace(os.sep, "/").split("{station}", 1)
+    head, tail = _path(pattern).split("{station}", 1)
     before, after = _regex(head), _regex(tail.replace("{station}", "*"))
     found: list[tuple[str, str | None]] = []
     for url in urls:
-        path = url.replace(os.sep, "/")
+        path = _path(url)
         starts = [at for at in range(len(path)) if before.fullmatch(path, 0, at)]
         stops = [at for at in range(len(path) + 1) if after.fullmatch(path, at)]
         spans = [(start, stop) for start in starts for stop in stops if start < stop]
@@ -88,6 +90,11 @@ def unknown_station(station: str, where: str, ids: Collection[str]) -> InputErro
         f"{where}: station {station!r} is not in `stations`, so it has no coordinates. "
         f"Add it there, or leave its files out. {suggest(station, sorted(ids)[:100])}"
     )
+
+
+def _path(url: str) -> str:
+    """In the one spelling that a pattern and its files share."""
+    return fsspec.core.strip_protocol(url) if "://" in url else url.replace(os.sep, "/")
 
 
 def _regex(pattern: str) -> re.Pattern[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from aws_recon.errors import InputError
 
@@ -15,18 +16,15 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,013: a thousand and more, or one and a bit
 
 
-def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The marks that these cells show beyond doubt to be decimal."""
-    marks = set()
-    for cell in map(_tidy, cells):
-        if _NUMBER.fullmatch(cell) and not _EITHER.fullmatch(cell) and "e" not in cell:
-            marks |= {".", ","} & set(cell)
-    return marks
-
-
 def marks_in(columns: Iterable[pa.Array]) -> set[str]:
-    texts = (one.unique().to_pylist() for one in columns if one.type == pa.string())
-    return decimal_marks(cell for cells in texts for cell in cells)
+    """The marks that the cells of these columns show beyond doubt to be decimal."""
+    marks = set()
+    for cells in (column.unique() for column in columns if column.type == pa.string()):
+        clear = cells.filter(pc.invert(pc.match_substring_regex(cells, _whole(_EITHER.pattern))))
+        for mark in {".", ","} - marks:
+            if pc.any(pc.match_substring_regex(clear, _whole(rf"[-+−]?\d*[{mark}]\d+"))).as_py():
+                marks.add(mark)
+    return marks
 
 
 def numbers(
@@ -43,20 +41,28 @@ def numbers(
     unreadable = 0
     if cells.type == pa.string():
         coded = cells.dictionary_encode()
-        texts, codes = coded.dictionary.to_pylist(), coded.indices.to_numpy()
+        texts, codes = coded.dictionary, coded.indices.to_numpy()
         known = dict.fromkeys(BLANKS, np.nan) | dict(words or {})
         known |= dict.fromkeys(map(_tidy, missing), np.nan)
-        read = [
-            known[one] if one in known else _number(one, marks, where) for one in map(_tidy, texts)
-        ]
-        bad = np.array([value is None for value in read], bool)[codes]
+        # Arrow reads the usual numbers; only the other cells are looked at one by one.
+        usual = r"^-?\d+$" if len(marks) > 1 else rf"^-?\d+([{max(marks, default='.')}]\d+)?$"
+        easy = pc.match_substring_regex(texts, usual).to_numpy(zero_copy_only=False)
+        read, odd = np.full(len(texts), np.nan), np.zeros(len(texts), bool)
+        read[easy] = (
+            pc.replace_substring(texts.filter(easy), ",", ".").cast(pa.float64()).to_numpy()
+        )
+        for index in np.flatnonzero(~easy):
+            cell = _tidy(texts[index].as_py())
+            value = known[cell] if cell in known else _number(cell, marks, where)
+            read[index], odd[index] = value, value is None
+        bad = odd[codes]
         unreadable = int(bad.sum())
         if unreadable > min(max(3, len(codes) // 100), len(codes) // 2):
             raise InputError(
-                f"{where}: {unreadable} cells hold no number, such as {texts[codes[bad][0]][:40]!r}. "
+                f"{where}: {unreadable} cells hold no number, such as {texts[codes[bad][0]].as_py()[:40]!r}. "
                 "If that marks a missing value, add it to `missing`."
             )
-        values = np.array(read, float)[codes]
+        values = read[codes]
     else:
         values = cells.to_numpy(zero_copy_only=False)
     gone = np.isinf(values)
@@ -76,6 +82,10 @@ def compass_points(cells: pa.Array) -> dict[str, float]:
         name: 22.5 * index for names in (english, other) for index, name in enumerate(names.split())
     }
     return points | dict.fromkeys(("c", "calm", "calma", "calme", "vrb", "var"), np.nan)
+
+
+def _whole(pattern: str) -> str:
+    return rf"^\s*(?:{pattern})\s*$"
 
 
 def _tidy(cell: str) -> str:

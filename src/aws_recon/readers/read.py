@@ -78,10 +78,10 @@ def tables_of(
     return [by_day(table) for table in tables] if monthly else tables
 
 
-def zone_stated(table: Table, source: ObservationSource) -> str | None:
+def zone_stated(table: Table, labels: list[str]) -> str | None:
     """The zone that the file gives, beside the table or in the name of a time column."""
     texts = [table.names[index] for index in table.time]
-    texts.append(fact(table, source.header.facts.get("zone", [])) or "")
+    texts.append(fact(table, labels) or "")
     for text in texts:
         if match := re.search(r"(?:UTC|GMT) ?([+-](?:0?\d|1[0-4])(?::?[0-5]\d)?)\b", text, re.I):
             return match[1]
@@ -147,7 +147,7 @@ def _pieces(table: Table, file: SourceFile, catalog: Catalog, tally: Tally) -> I
     valid = np.flatnonzero(stamps.valid)
     if len(valid) < len(stamps.valid):  # the cells of other rows are no values
         table.cells = {index: cells.take(valid) for index, cells in table.cells.items()}
-        stamps = Stamps(*(array[valid] for array in vars(stamps).values()))
+        stamps = stamps[valid]
     values = values_of(table, mapped, source, tally)
     units = {column: one.units for column, one in mapped.items()}
     counters = [column for column in mapped if source.variables[column].cumulative]
@@ -205,7 +205,7 @@ def _in_utc(
             )
     if in_utc.all():
         return times, in_utc
-    stated = zone_stated(table, source)
+    stated = zone_stated(table, source.header.facts.get("zone", []))
     zone = source.time.zone or stated
     if not zone:
         raise InputError(

@@ -10,7 +10,7 @@ import pyarrow.csv
 from aws_recon.catalog.observations import Header
 from aws_recon.errors import InputError, suggest
 from aws_recon.readers import text as texts
-from aws_recon.readers.numbers import BLANKS, decimal_marks
+from aws_recon.readers.numbers import BLANKS, marks_in
 from aws_recon.readers.text import Rows, plain, positions
 
 HEAD_BYTES = 1 << 17
@@ -57,22 +57,25 @@ def tables_in(data: bytes, url: str, layout: Layout, head_only: bool = False) ->
     data = texts.utf8(data, layout.encoding)
     if not data or data.isspace():
         return []
-    head = b"".join(data[:HEAD_BYTES].splitlines(keepends=True)[:_HEAD_ROWS])
-    found = []
+    head = head_of(data)
     for separator in layout.separator or texts.SEPARATORS:
-        if separator.encode() in head and not (found and separator == " "):
-            rows = texts.split(head, separator)
-            if header := next(_headers(rows, url, layout), None):
-                found.append((len(header[2].names), separator, rows, header))
-    if not found:
+        rows = texts.split(head, separator) if separator.encode() in head else []
+        if header := next(_headers(rows, url, layout), None):
+            break
+    else:
         raise _no_header(url, layout, head.decode("utf-8", "replace").splitlines())
-    _, separator, rows, (_, start, table) = max(found, key=lambda one: one[0])
+    _, start, table = header
     if head_only:
         return [table]
     offset = sum(map(len, head.splitlines(keepends=True)[:start]))
     if separator != " " and _read_quickly(table, data, offset, separator, rows[start:], layout):
         return [table]
     return _in_rows(texts.split(data, separator), url, layout)
+
+
+def head_of(text: bytes) -> bytes:
+    """The lines among which a header is looked for."""
+    return b"".join(text[:HEAD_BYTES].splitlines(keepends=True)[:_HEAD_ROWS])
 
 
 def fact(table: Table, labels: list[str]) -> str | None:
@@ -179,8 +182,8 @@ def _read_quickly(
         or data.count(b'"', last_line) % 2 == 1
     )
     body = pa.py_buffer(data)[offset : last_line if cut else len(data)]
-    seen = (row[index] for row in first_rows for index in numbers if index < len(row))
-    comma = (layout.decimal or "".join(decimal_marks(set(seen)))) == ","
+    seen = [row[index] for row in first_rows for index in numbers if index < len(row)]
+    comma = (layout.decimal or "".join(marks_in([pa.array(seen, pa.string())]))) == ","
     for kind in (pa.float64(), pa.string()):
         types = {str(index): pa.string() for index in labels} | {str(one): kind for one in numbers}
         try:

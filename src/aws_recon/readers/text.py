@@ -17,7 +17,7 @@ import fsspec
 from aws_recon.errors import InputError
 
 Rows = list[list[str]]
-SEPARATORS = ("\t", ";", ",", "|", " ")
+SEPARATORS = ("\t", ";", "|", ",", " ")  # the later ones also stand inside names and numbers
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -116,7 +116,7 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith(_WORKBOOK_MARKS)
 
 
-def sheets_of(data: bytes, url: str, *patterns: str) -> dict[str, Rows]:
+def sheets_of(data: bytes, url: str, *patterns: str, rows: int | None = None) -> dict[str, Rows]:
     """The sheets whose names match a pattern; all of them if there is none."""
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -125,7 +125,7 @@ def sheets_of(data: bytes, url: str, *patterns: str) -> dict[str, Rows]:
         return {
             name: [
                 [_text(cell) for cell in row]
-                for row in book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                for row in book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False, nrows=rows)
             ]
             for name in book.sheet_names
             if not patterns or any(positions(pattern, [name]) for pattern in patterns)

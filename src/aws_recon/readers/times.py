@@ -35,6 +35,10 @@ class Stamps:
     valid: np.ndarray
     timed: np.ndarray  # has a time of day
     in_utc: np.ndarray  # named its own offset, which has been taken off
+    form: str | None = None  # of dates whose order had to be worked out
+
+    def __getitem__(self, rows: np.ndarray) -> "Stamps":
+        return Stamps(self.seconds[rows], self.valid[rows], self.timed[rows], self.in_utc[rows])
 
 
 def stamps_of(columns: Sequence[pa.Array], form: str | None, where: str) -> Stamps:
@@ -44,11 +48,12 @@ def stamps_of(columns: Sequence[pa.Array], form: str | None, where: str) -> Stam
     none = np.full(len(text), -1, np.int32)
     get = defaultdict(lambda: none, fields).__getitem__
     days, valid = _days(get("year"), get("month"), get("day"))
+    found = None
     if "first" in fields:
         rows = fields["first"] >= 0
         example = text[int(rows.argmax())].as_py()
         parts = [fields[name][rows] for name in ("first", "middle", "last")]
-        days[rows], valid[rows] = _days_in_some_order(parts, example, where)
+        days[rows], valid[rows], found = _days_in_some_order(parts, example, where)
     if "day_of_year" in fields:
         rows, number = fields["day_of_year"] > 0, fields["day_of_year"]
         first, real = _days(get("year"), -none, -none)
@@ -77,7 +82,7 @@ def stamps_of(columns: Sequence[pa.Array], form: str | None, where: str) -> Stam
             f"{where}: {unread.sum()} of {len(text)} rows have a date or time that cannot be read, "
             f"such as {text[int(unread.argmax())].as_py()[:60]!r}. {remedy}"
         )
-    return Stamps(seconds, valid, timed & valid, in_utc)
+    return Stamps(seconds, valid, timed & valid, in_utc, found)
 
 
 def _fields(text: pa.Array, form: str | None) -> tuple[Fields, np.ndarray]:
@@ -127,7 +132,7 @@ def _days(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> tuple[np.ndar
 
 def _days_in_some_order(
     parts: list[np.ndarray], example: str, where: str
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, str | None]:
     long_year = bool(np.median(parts[2]) > 99)
     readings = {
         order: _days(*(parts[order.index(letter)] for letter in "ymd"))
@@ -144,9 +149,9 @@ def _days_in_some_order(
     # A single row may be a slip of the pen, so it decides nothing among many.
     best = {order: one for order, one in likely.items() if one[1].sum() >= most - (most > 50)}
     days, valid = next(iter(best.values()))
+    year = "%Y" if long_year else "%y"
+    forms = ["/".join(f"%{one}" for one in order).replace("%y", year) for order in best]
     if most and any((other[0] != days).any() for other in best.values()):
-        year = "%Y" if long_year else "%y"
-        forms = ["/".join(f"%{one}" for one in order).replace("%y", year) for order in best]
         choices = " or ".join(
             f'"{form} %H:%M" for {_ORDERS[order]}' for form, order in zip(forms, best, strict=True)
         )
@@ -155,7 +160,7 @@ def _days_in_some_order(
             f"more than one order. Set `time: format` to {choices}.",
             forms,
         )
-    return days, valid
+    return days, valid, forms[0] if len(forms) == 1 else None
 
 
 def _clock(fields: Fields, none: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

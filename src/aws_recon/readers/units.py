@@ -6,6 +6,7 @@ per logging interval.
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -88,6 +89,10 @@ UNITS = {
         Unit("radian", "radians rad", 180 / np.pi),
     ),
 }
+MISSING_MARKS = (  # what loggers and archives usually write for no value
+    -99999, -9999.9, -9999, -7999, -6999, -999.9, -999, -99.9, -99, 999, 999.9, 6999, 7999, 9999,
+    9999.9, 99999,
+)  # fmt: skip
 # Which quantile of a file's values lies between which bounds, in any climate.
 _USUAL = {
     known.TEMPERATURE: (0.5, -80, 50),
@@ -113,7 +118,8 @@ def unit_in(name: str, stated: str, column: str) -> str | None:
     """The unit that a header gives: in its row of units, in brackets, or as a word of the name."""
     bracketed = re.findall(r"[(\[]([^()\[\]]*)[)\]]", name)
     words = [word for word in re.split(r"[\s,_()\[\]]+", name) if re.search(r"[^\d-]{2}|%|°", word)]
-    unclear = ("in", "on", "of", "bar", "rad")  # as words they mean something else
+    unclear = ["in", "on", "of", "bar", "rad", "gr"]  # as words they mean something else
+    unclear += ["pa"] if re.match(r"\W*(PA|Pa|pa)(?![a-z])(?!.*Pa\b)", name) else []
     for text in [stated, *bracketed, *(word for word in words if plain(word) not in unclear)]:
         if (unit := _spelled(text, column)) and text.strip() != "1":
             return unit.name
@@ -129,9 +135,7 @@ def likelier_unit(values: np.ndarray, intervals: np.ndarray, unit: Unit, column:
     values, intervals = values[every], intervals[every]
     # One value over and over is a missing mark or a dead sensor, which says nothing of the unit.
     distinct, first, counts = np.unique(values, return_index=True, return_counts=True)
-    marks = (
-        np.isnan(distinct) | (distinct <= -99) | np.isin(distinct, (999, 999.9, 6999, 7999, 9999))
-    )
+    marks = np.isnan(distinct) | (distinct <= -99) | np.isin(distinct, MISSING_MARKS)
     rows = first[~marks & (distinct != 0)]
     if not len(rows):
         return None
@@ -155,6 +159,7 @@ def _spelled(text: str, column: str) -> Unit | None:
     return None
 
 
+@lru_cache(maxsize=4096)
 def _key(text: str) -> str:
     """W m-2, W.m^-2 and w/m² are all w/m2."""
     key = re.sub(r"[\s_.*^·]", "", plain(text).replace("−", "-").replace(" per ", "/"))

@@ -1,0 +1,211 @@
+"""A commented catalog for the files in a folder."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from aws_recon.catalog.load import UNSETTLED
+from aws_recon.catalog.stations import read_stations
+from aws_recon.errors import InputError
+from aws_recon.init.entries import candidates, commented, entry_lines, quoted
+from aws_recon.init.patterns import patterns_for
+from aws_recon.init.stations import named_apart, stated, station_lines
+from aws_recon.init.survey import Survey, survey
+
+_NOT_DATA = (
+    ".yaml",
+    ".yml",
+    ".md",
+    ".html",
+    ".pdf",
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".docx",
+    ".py",
+    ".json",
+)
+_MOST_FILES = 100_000
+_LARGEST_TABLE = 2_000_000  # bytes, of stations
+_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    formats: dict[str, int]  # how many files of each
+    stations: int
+    left_out: dict[str, str]  # by file, the reason
+
+    @property
+    def open_lines(self) -> list[tuple[int, str]]:
+        lines = enumerate(self.text.splitlines(), 1)
+        return [(number, line.strip()) for number, line in lines if f": {UNSETTLED}" in line]
+
+
+def draft(
+    folder: Path, catalog: Path, progress: Callable[[list[str]], Iterable[str]] = iter
+) -> Draft:
+    """For a catalog that will stand at `catalog`."""
+    folder, home = Path(os.path.abspath(folder)), os.path.dirname(os.path.abspath(catalog))
+    surveys, tables, left_out = _looked_at(progress(_files_in(folder)), folder)
+    predictors = [one.url for one in surveys if one.format == "predictors"]
+    surveys = [one for one in surveys if one.format != "predictors"]
+    if not surveys:
+        reasons = "".join(f"\n  {file}: {why}" for file, why in list(left_out.items())[:_SHOWN])
+        raise InputError(f"Found no table of observations in {folder}.{reasons}")
+    daily = all(one.daily for one in surveys)
+    for one in surveys:
+        if one.daily and not daily:
+            left_out[os.path.relpath(one.url, folder)] = "not hourly; it needs a catalog of its own"
+    surveys = [one for one in surveys if one.daily == daily]
+    listed = [entry for entries in tables.values() for entry in entries]
+    owners = named_apart(surveys, folder, [entry["id"] for entry in listed])
+    ids = {*owners.values(), *(station for one in surveys for station in one.ids)}
+
+    def relative(path: str | Path) -> str:
+        return quoted(Path(os.path.relpath(path, home)).as_posix())
+
+    lines = [
+        f"# Written by `aws-recon init`. Replace each {UNSETTLED}, check the rest, then use `aws-recon run`.",
+        f"name: {quoted(folder.name or 'network')}",
+        *_step_lines(daily),
+    ]
+    whole = [url for url, entries in tables.items() if ids <= {entry["id"] for entry in entries}]
+    if whole:
+        lines.append(f"stations: {relative(whole[0])}")
+    else:
+        lines += ["stations:", *station_lines(surveys, owners, listed)]
+    lines.append("observations:")
+    formats: dict[str, int] = defaultdict(int)
+    for group in _groups(surveys, owners):
+        formats[group[0].format] += len(group)
+        own = {
+            one.url: None if one.ids or stated(one, "station") else owners[one.url] for one in group
+        }
+        shared = entry_lines(group)
+        for pattern, station in patterns_for(own, folder, ids):
+            lines.append(f"  - files: {relative(folder / pattern)}")
+            lines += [f"    station: {quoted(station)}"] if station else []
+            lines += [f"    {line}" for line in shared]
+    if predictors:
+        lines.append("predictors:")
+        lines += [
+            f"  - {{source: files, dataset: station, files: {relative(url)}}}" for url in predictors
+        ]
+    else:
+        lines += [
+            "# Reanalysis improves the fill of long gaps. This source needs the internet, but no account:",
+            "# predictors:",
+            "#   - {source: open-meteo}",
+        ]
+    lines += [commented("", f"Left out: {file}: {why}") for file, why in left_out.items()]
+    return Draft("\n".join(lines) + "\n", dict(formats), len(ids), left_out)
+
+
+def _files_in(folder: Path) -> list[str]:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Give the folder that holds your files.")
+    found: list[str] = []
+    for root, folders, names in os.walk(folder):
+        if "reconstruction.zarr" in folders or "observations.zarr" in folders:  # results of a run
+            names, folders[:] = (
+                [],
+                [
+                    one
+                    for one in folders
+                    if one not in ("netcdf", "export", "evaluation", "downloads", "outdated")
+                ],
+            )
+        folders[:] = [one for one in folders if one[0] != "." and not one.endswith(".zarr")]
+        paths = (os.path.join(root, name) for name in names if not name.startswith((".", "~$")))
+        found += [
+            path for path in paths if os.path.isfile(path) and not path.lower().endswith(_NOT_DATA)
+        ]
+        if len(found) > _MOST_FILES:
+            raise InputError(
+                f"{folder} holds over {_MOST_FILES} files. Give the folder of the data alone."
+            )
+    return sorted(found)
+
+
+def _looked_at(
+    urls: Iterable[str], folder: Path
+) -> tuple[list[Survey], dict[str, list[dict[str, Any]]], dict[str, str]]:
+    """Files of observations, tables of stations, and the others with the reason."""
+    surveys, tables, left_out = [], {}, {}
+    for url in urls:
+        found, reason = None, ""
+        try:
+            found = survey(url)
+        except InputError as error:
+            reason = str(error).removeprefix(url).lstrip(":, ")
+        # A table of stations may have a column of dates too, but it measures nothing.
+        if not found or (found.format == "table" and not candidates(found.tables[0])):
+            with suppress(InputError):
+                tables[url] = _stations_in(url)
+                continue
+        if found:
+            surveys.append(found)
+        else:
+            left_out[os.path.relpath(url, folder)] = reason
+    return surveys, tables, left_out
+
+
+def _stations_in(url: str) -> list[dict[str, Any]]:
+    entries = read_stations(url) if os.path.getsize(url) < _LARGEST_TABLE else []
+    if not entries or len({entry["id"] for entry in entries}) < len(entries):
+        raise InputError("not a table of stations")
+    return entries
+
+
+def _step_lines(daily: bool) -> list[str]:
+    if not daily:
+        return ["step: 1h"]
+    return [
+        "step: 1D",
+        "day:  # the 24 hours that a date stands for",
+        commented(
+            f"  ends: {UNSETTLED}",
+            'when the gauge is read, as in "07:00"; "24:00" for calendar days',
+        ),
+        commented(
+            f"  zone: {UNSETTLED}", 'of that time: UTC, an offset such as "-03:00", or Africa/Lome'
+        ),
+        commented(
+            f"  dated: {UNSETTLED}",
+            "end if a value has the date on which it is read; start if the day before",
+        ),
+    ]
+
+
+def _groups(surveys: list[Survey], owners: dict[str, str]) -> list[list[Survey]]:
+    """Files that one entry of the catalog can describe."""
+    groups = defaultdict(list)
+    for one in surveys:
+        key: tuple[Any, ...] = (
+            one.format,
+            one.station_column,
+            bool(one.ids or stated(one, "station")),
+        )
+        if one.format in ("table", "toa5"):
+            table = one.tables[0]
+            meant = [
+                (table.names[at], table.units[at])
+                for found in candidates(table).values()
+                for at in found
+            ]
+            key += (*one.time_names, *meant)
+        if one.format == "davis":  # each console has its own units and order of dates
+            key += (owners[one.url],)
+        if one.format == "nesa":
+            key += tuple(sorted(one.tables[0].names))
+        if one.forms:  # only dates that are written alike say anything of each other's order
+            key += (re.sub(r"[\w\s:]", "", one.example), *one.time_names)
+        groups[key].append(one)
+    return list(groups.values())

@@ -1,0 +1,64 @@
+"""The fewest `files` patterns that find exactly the files of a group."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from aws_recon.errors import InputError
+from aws_recon.readers.files import files_by_station
+
+
+def patterns_for(
+    owners: dict[str, str | None], folder: Path, ids: Collection[str]
+) -> list[tuple[str, str | None]]:
+    """From each file's station (None where the file tells) to (pattern, its `station` key)."""
+    paths = {url: Path(url).relative_to(folder).as_posix() for url in owners}
+    marked = [
+        paths[url].replace(station, "{station}", 1) if station else paths[url]
+        for url, station in owners.items()
+    ]
+    for pattern in _generalised(marked):
+        if _found(pattern, folder, ids) == owners:
+            return [(pattern, None)]
+    by_station = defaultdict(list)
+    for url, station in owners.items():
+        by_station[station].append(url)
+    entries = []
+    for station, urls in by_station.items():
+        own = [paths[url] for url in urls]
+        fitting = (one for one in _generalised(own) if set(_found(one, folder, ids)) == set(urls))
+        entries += [(pattern, station) for pattern in next(([one] for one in fitting), own)]
+    return entries
+
+
+def _found(pattern: str, folder: Path, ids: Collection[str]) -> dict[str, str | None]:
+    try:
+        return dict(files_by_station(str(folder / pattern), ids))
+    except InputError:
+        return {}
+
+
+def _generalised(paths: list[str]) -> Iterator[str]:
+    """Patterns that fit all paths. The widest comes first, so that later downloads fit it too."""
+    split = [path.split("/") for path in paths]
+    if len({len(parts) for parts in split}) == 1:
+        levels = list(zip(*split, strict=True))[:-1]
+        folders = "".join(f"{level[0] if len(set(level)) == 1 else '*'}/" for level in levels)
+    else:
+        folders = "**/"
+    names = [parts[-1] for parts in split]
+    prefix = os.path.commonprefix(names)
+    suffix = os.path.commonprefix([name[::-1] for name in names])[::-1]
+    extension = suffix[suffix.rfind(".") :] if "." in suffix else ""
+    if all("{station}" in name for name in names):
+        befores, afters = zip(*(name.split("{station}", 1) for name in names), strict=True)
+        before = befores[0] if len(set(befores)) == 1 else "*"
+        yield f"{folders}{before}{{station}}{os.path.commonprefix(afters)[:1].strip('.')}*{extension}"
+    else:
+        yield f"{folders}*{extension}"
+    if len(set(names)) == 1:
+        yield folders + names[0]
+    else:
+        yield f"{folders}{prefix.rstrip('0123456789')}*{extension}"
+        yield f"{folders}{prefix}*{suffix}"

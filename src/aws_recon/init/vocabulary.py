@@ -1,0 +1,110 @@
+"""What the names of columns usually mean, in English, French, Spanish and Portuguese."""
+
+import re
+
+from aws_recon.core import variables as known
+from aws_recon.readers.text import plain
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    """Matches a whole word of the list; _ stands for a space or none."""
+    return re.compile(rf"\b(?:{'|'.join(words.split()).replace('_', ' ?')})\b")
+
+
+# The first that fits decides, so that "wind dir" is no speed and "relative humidity" no pressure.
+_MEANINGS = {
+    known.WIND_DIRECTION: _any_of(r"wd wdir wind_dir\w* dir direc\w+ dd dv dirv"),
+    known.WIND_SPEED: _any_of(
+        r"ws wspd wind_sp\w+ wind ff vv vent viento vento vel velocidade? vitesse "
+        r"gusts? rafales? rachas? rafagas? rajadas?"
+    ),
+    known.HUMIDITY: _any_of(
+        r"rh hr ur hum humid\w* humedad umid\w* rel_hum\w* air_rh rh(?:min|max) u[nx]"
+    ),
+    known.PRESSURE: _any_of(
+        r"pa bp ap pres press pres+ion pressao pressure baro\w* patm pair qfe pstn?"
+    ),
+    known.RADIATION: _any_of(
+        r"rg sr rs gr ghi sw sw_in swd slr slr_[wk]d? solar\w* srad rad radia\w+ rayonnement irradian\w+"
+    ),
+    known.RAIN: _any_of(
+        r"rain\w* prec precip\w* prcp ppt pp pr rr pluie\w* pluvio\w* lluvia chuva"
+    ),
+    known.TEMPERATURE: _any_of(
+        r"t ta tair at air_t[cf]? air_temp\w* temp temperatur[ea]s? t[nxm] t(?:min|max|avg|mean|moy|med)"
+    ),
+}
+# Other quantities, other places, and figures about a measurement.
+_OTHER = _any_of(
+    r"soil sol suelo solo water eau agua logger panel ptemp int internal indoor inside batt?\w* "
+    r"dew\w* rosee rocio orvalho wet humide humedo umido chill index run sonic surface ground leaf "
+    r"sea mer mar msl slp qnh vapou?r\w* vpd reference net lw uv par ppfd reflected diffuse direct pot "
+    r"std sd stdev sigma qc flag count samples? rate intensit\w+ duration era tm[nx] time heure"
+)
+_LOWEST = _any_of(r"min mini minim\w+ low lowest tn un tmin rhmin")
+_HIGHEST = _any_of(
+    r"max maxi maxim\w+ hi high highest tx ux tmax rhmax gusts? rafales? rachas? rafagas? rajadas?"
+)
+
+_PARTS = {
+    "stamp": r"(?:date ?(?:time|heure)|time ?stamps?|tmstamp|fecha (?:y )?hora|data (?:e )?hora|horodat\w+|valid time)\b.*",
+    "date": r"(?:date|fecha|data)(?: (?:utc|local\w*|obs\w*|medicao|[dmyaj]{2,4})\b.*)?",
+    "clock": r"(?:time|hour|heure|hora|hh ?mm|hh)(?: (?:utc|gmt|tu|local\w*|obs\w*|medicao|hh)\b.*)?",
+    "year": r"year|yyyy|yr|annee|an|anos?",
+    "month": r"month|mois|mes|meses",
+    "day": r"day|jour|dia",
+    "minute": r"minutes?|minutos?",
+}
+_STATION = re.compile(
+    r"(?:(?:id|code|cod|codigo|nom|name) )?(?:station|estacion|estacao|site|postos?|poste|stn)"
+    r"(?: (?:id|code|name))?"
+)
+
+
+def words_of(name: str) -> str:
+    """AirTC_Avg(1) is "air tc avg 1"."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", name)
+    return " ".join(re.findall(r"[a-z]+|\d+", plain(spaced)))
+
+
+def column_meant(name: str, units: str | None = None) -> str | None:
+    """The product's name for what a column holds. A bare P is rain or pressure by its units."""
+    if plain(name) in known.COLUMNS:
+        return plain(name)
+    words = words_of(re.sub(r"\([^)]*\)|\[[^\]]*\]", " ", name))
+    if _OTHER.search(words) or re.search(r"\bsw out\b", words):
+        return None
+    variable = next((one for one, pattern in _MEANINGS.items() if pattern.search(words)), None)
+    if variable is None and re.match(r"p\b", words):
+        variable = (
+            known.PRESSURE if re.search(r"pa|mb|hg", plain(f"{name} {units}")) else known.RAIN
+        )
+    if variable is None:
+        return None
+    extreme = "_min" if _LOWEST.search(words) else "_max" if _HIGHEST.search(words) else ""
+    if extreme and (variable.accumulates or variable.circular):
+        return None
+    return variable.name + extreme
+
+
+def time_columns(names: list[str]) -> list[str]:
+    """Those that together make a stamp, or none. Of a start and an end, the end."""
+    found: dict[str, str] = {}
+    for name in sorted(names, key=lambda name: not words_of(name).endswith(" end")):
+        for part, pattern in _PARTS.items():
+            if re.fullmatch(pattern, words_of(name)):
+                found.setdefault(part, name)
+    clock = [found[part] for part in ("clock", "minute") if part in found and "clock" in found]
+    if "stamp" in found:
+        return [found["stamp"]]
+    if "date" in found:
+        return [found["date"], *clock]
+    if {"year", "month", "day"} <= set(found):
+        return [found["year"], found["month"], found["day"], *clock]
+    return clock[:1]
+
+
+def station_column(names: list[str]) -> str | None:
+    """Of an id and a name, the id."""
+    fitting = [name for name in names if _STATION.fullmatch(words_of(name))]
+    return min(fitting, key=lambda name: not re.search("id|cod", plain(name)), default=None)

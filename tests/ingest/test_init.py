@@ -1,0 +1,146 @@
+"""aws-recon init"""
+
+import shutil
+
+import pytest
+import yaml
+from ingest.helpers import ingest, rows
+
+from aws_recon import InputError
+from aws_recon.catalog.load import load_catalog
+from aws_recon.cli.init import command
+from aws_recon.init.vocabulary import column_meant
+from aws_recon.readers.files import find_files
+
+
+def written(folder):
+    command(folder)
+    return yaml.safe_load((folder / "catalog.yaml").read_text())
+
+
+def settle(folder, **answers):
+    path = folder / "catalog.yaml"
+    text = path.read_text()
+    for key, answer in answers.items():
+        text = text.replace(f"{key}: TODO", f"{key}: {answer}")
+    path.write_text(text)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("column", "names"),
+    [
+        (
+            "air_temperature",
+            ["AirTC_Avg", "Température (°C)", "temperatura", "TA", "Temp Out", "Tair"],
+        ),
+        ("air_temperature_max", ["Tmax", "Temp. Máx (°C)", "TX", "AirTemp_Max"]),
+        ("relative_humidity", ["RH", "Humidité relative", "Humedad (%)", "umidade"]),
+        ("air_pressure", ["BP_mbar_Avg", "Pression", "Presión (hPa)", "Pressão", "P (hPa)"]),
+        ("solar_radiation", ["SlrW_Avg", "Rayonnement global", "Radiación solar", "SW_IN"]),
+        ("precipitation", ["Rain_mm_Tot", "Pluie", "Lluvia", "Precipitação", "P (mm)"]),
+        ("wind_speed", ["WS_ms_Avg", "Vitesse du vent", "Vel. Viento", "WindSpeed"]),
+        ("wind_speed_max", ["Gust", "Rajada", "WS_Max"]),
+        ("wind_direction", ["WindDir", "Direction du vent", "Dirección del viento"]),
+        (
+            None,
+            [
+                "PTemp_C",
+                "Soil temp",
+                "TA_Std",
+                "Dew point",
+                "Sea level pressure",
+                "Rain rate",
+                "BattV",
+            ],
+        ),
+    ],
+)
+def test_usual_names(column, names):
+    assert {name: column_meant(name) for name in names} == dict.fromkeys(names, column)
+
+
+def test_from_a_folder_to_a_record(tmp_path):
+    for name in ("0123", "Lomé"):
+        (tmp_path / name).mkdir()
+        for month in (1, 2):
+            values = ["25,5;0", "-999;0,2"] * 200
+            body = rows(
+                f"2024-0{month}-01", 60, values[: 400 if month == 1 else 30], "%d/%m/%Y;%H:%M", ";"
+            )
+            (tmp_path / name / f"2024-{month}.csv").write_text(
+                "Date;Heure;Température (°C);Pluie (mm)\n" + body
+            )
+    (source,) = written(tmp_path)["observations"]
+    assert source["files"] == "{station}/*.csv"
+    with pytest.raises(InputError, match=r"not finished(?s:.*)latitude(?s:.*)zone"):
+        load_catalog(tmp_path / "catalog.yaml")
+    result = ingest(settle(tmp_path, zone="UTC", latitude=6, longitude=1), "0123")
+    assert list(result["2024-02-02 00:00"]) == [25.5, 0]
+    assert result.frame.air_temperature.min() == 25.5
+
+
+def test_what_cannot_be_known_is_marked(tmp_path):
+    values = [f"20,21,{3 + index // 5},2" for index in range(30)]
+    (tmp_path / "a.csv").write_text(
+        "time,TA_1,TA_2,Rain_mm,WS\n" + rows("2024-02-01", 60, values, "%d/%m/%Y %H:%M")
+    )
+    (source,) = written(tmp_path)["observations"]
+    variables = source["variables"]
+    assert source["time"]["format"] == source["time"]["zone"] == "TODO"
+    assert variables["air_temperature"]["column"] == variables["wind_speed"]["units"] == "TODO"
+    assert variables["precipitation"] == {"column": "Rain_mm", "units": "mm", "cumulative": "TODO"}
+
+
+def test_a_table_of_stations_is_used_and_odd_files_are_named(tmp_path, capsys):
+    (tmp_path / "sites.csv").write_text("id,lat,lon,date\nA1,6,1,2020-01-01\nA2,7,1,2021-01-01\n")
+    (tmp_path / "notes.txt").write_text("Call the technician.")
+    for name in ("A1", "A2"):
+        text = "timestamp,Temp (°C)\n" + rows("2024-02-01", 60, [name[1]] * 5, "%FT%TZ")
+        (tmp_path / f"log_{name}_feb.csv").write_text(text)
+    assert written(tmp_path)["stations"] == "sites.csv"
+    assert ingest(tmp_path / "catalog.yaml", "A2").values == [2] * 5
+    assert "Left out notes.txt" in capsys.readouterr().out
+
+
+def test_names_stay_text(tmp_path):
+    header = 'timestamp,"Temp: {x} #1 \x1b(°C)","odd\u2028name: 1"\n'
+    (tmp_path / "no: [1] #.csv").write_text(header + rows("2024-02-01", 60, ["5,1"] * 5, "%FT%TZ"))
+    written(tmp_path)
+    assert ingest(settle(tmp_path, latitude=6, longitude=1)).values == [5] * 5
+
+
+def test_nothing_is_overwritten_and_an_empty_folder_is_refused(tmp_path):
+    with pytest.raises(InputError, match="Found no table"):
+        command(tmp_path)
+    (tmp_path / "catalog.yaml").write_text("mine")
+    with pytest.raises(InputError, match="exists already"):
+        command(tmp_path)
+
+
+def test_inmet_needs_no_edit(shared, tmp_path):
+    command(shared / "networks/pernambuco/raw", tmp_path / "catalog.yaml")
+    catalog = load_catalog(tmp_path / "catalog.yaml")
+    assert (len(catalog.stations), len(find_files(catalog))) == (12, 48)
+    assert catalog.stations[0].elevation == 372.72
+
+
+def test_zentra_needs_no_edit(shared, tmp_path):
+    shutil.copy(shared / "formats/meter_zentra/ngorongoro_acacia_zl6.xlsx", tmp_path)
+    assert written(tmp_path)["stations"][0]["latitude"] == pytest.approx(-3.2325, abs=1e-3)
+    assert ingest(tmp_path / "catalog.yaml").frame.relative_humidity.max() > 50
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"),
+    [
+        ("campbell_toa5", "toa5"),
+        ("hobo", "hobo"),
+        ("davis_weatherlink", "davis"),
+        ("senamhi", "senamhi"),
+    ],
+)
+def test_formats_are_recognised(shared, tmp_path, folder, name):
+    command(shared / "formats" / folder, tmp_path)
+    sources = yaml.safe_load((tmp_path / "catalog.yaml").read_text())["observations"]
+    assert {source["format"] for source in sources} == {name}
