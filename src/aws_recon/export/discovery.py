@@ -49,6 +49,7 @@ def global_attributes(cube: xr.Dataset, bounds: np.ndarray, names: list[str]) ->
         "comment": "time_bnds gives the interval in UTC that each value stands for.",
         "processing_level": "see X_source and the other flags of each variable X",
         **dict.fromkeys(FROM_THE_CATALOG, NOT_GIVEN),
+        **{name: cube.attrs[name] for name in ("comment", *FROM_THE_CATALOG) if name in cube.attrs},
         **{name: text for name, text in given.items() if name and text.strip()},
     }
     parts = [described.get("id", network), *(ids if len(ids) == 1 else []), adjective]

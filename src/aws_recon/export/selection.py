@@ -91,7 +91,7 @@ class Selection:
         for column in (column for column in COLUMNS if column in station):
             values, source = arrays[column], arrays[f"{column}_source"]
             kept[column] = values.where(source == Source.OBSERVED)
-            real = source.isin([Source.OBSERVED, Source.CALM])
+            real = (source == Source.OBSERVED) | (source == Source.CALM)
             kept[f"{column}_source"] = source.where(real, np.int8(Source.MISSING))
             flags = (f"{column}_verdict", f"{column}_qc")
             kept |= {name: arrays[name] for name in flags if name in arrays}

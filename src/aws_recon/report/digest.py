@@ -37,11 +37,12 @@ def budget(stations: int) -> int:
 
 def station_digest(station: xr.Dataset, episodes: pd.DataFrame, budget: int) -> Digest:
     """Plain JSON, from the reconstruction of one station and its QC episodes."""
-    timeline, arrays = Timeline.of(station), views.arrays_of(station)
+    timeline = Timeline.of(station)
     cells = int(np.clip(budget // 1500, 24, 240))  # of the availability chart
     block = -(-len(timeline) // cells)
     columns, splits = {}, {}
-    for column in (column for column in COLUMNS if column in arrays):
+    for column in (column for column in COLUMNS if column in station):
+        arrays = views.arrays_of(station, column)
         state = views.states(arrays, column)
         if (state != views.State.OUTSIDE).any():
             splits[column] = split = views.layers(arrays, column)

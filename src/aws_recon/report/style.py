@@ -10,7 +10,7 @@ from aws_recon.core.variables import COLUMNS
 # blindness and in greyscale. Rejected and suspect values also have marks of their own.
 COLOURS = {
     "observed": "#2f74b5",
-    "filled": "#f0a11c",
+    "filled": "#e8920c",
     "interval": "#fbe3b8",
     "rejected": "#6d0f3c",
     "suspect": "#15202b",

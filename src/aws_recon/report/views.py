@@ -10,8 +10,10 @@ from aws_recon.core.physics import bearing
 from aws_recon.core.station import Arrays
 from aws_recon.core.timeline import Timeline
 from aws_recon.core.variables import COLUMNS
+from aws_recon.evaluation.designs import timeline_periods
 from aws_recon.export.periods import BY_RULE
 
+_ROLES = ("", "_source", "_lower", "_upper", "_observed", "_verdict", "_qc")
 _FEWEST_IN_A_CYCLE = 5  # values behind one point of a cycle
 
 
@@ -40,13 +42,10 @@ AFTER = {
 }
 
 
-def arrays_of(station: xr.Dataset) -> Arrays:
-    """The series of a Dataset that holds one station."""
-    return {
-        str(name): array.values.ravel()
-        for name, array in station.data_vars.items()
-        if "time" in array.dims and set(array.dims) <= {"station", "time"}
-    }
+def arrays_of(station: xr.Dataset, column: str) -> Arrays:
+    """A column and its companions, from a Dataset that holds one station."""
+    names = (column + role for role in _ROLES)
+    return {name: station.variables[name].values.ravel() for name in names if name in station}
 
 
 def states(arrays: Arrays, column: str) -> np.ndarray:
@@ -110,7 +109,7 @@ def cycles(split: Arrays, column: str, timeline: Timeline, longitude: float) -> 
     By hour of the sun's day, or by month for a daily record. Gaps favour some seasons, so at each
     hour the observations are weighted to have the same mix of months as the fills.
     """
-    months = timeline.middles.astype("datetime64[M]").astype(int) % 12
+    months = timeline_periods(timeline, "M") % 12
     hours = timeline.starts.astype("datetime64[h]").astype(int) + solar_offset(longitude)
     phases = months if timeline.daily else hours % 24
     found = {

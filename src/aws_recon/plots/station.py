@@ -1,0 +1,109 @@
+"""One variable at one station."""
+
+import calendar
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+from aws_recon.core.station import Arrays
+from aws_recon.core.timeline import Timeline
+from aws_recon.core.variables import COLUMNS
+from aws_recon.errors import InputError
+from aws_recon.plots.axes import by_station, chosen, date_axis, legend_below, styled, value_axis
+from aws_recon.report import views
+from aws_recon.report.style import COLOURS
+
+_LABELS = {"observed": "observed", "fixed": "set by rule", "filled": "filled"}
+_MARKS = {"suspect": ("o", "suspect, kept"), "rejected": ("x", "rejected")}
+
+
+def series(
+    cube: xr.Dataset,
+    station: str,
+    variable: str,
+    start: str | None = None,
+    end: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Observed, filled, suspect and rejected values, with the interval of the fills."""
+    one, split = _layers(cube.sel(time=slice(start, end)), station, variable)
+    if not one.sizes["time"]:
+        raise InputError(f"The record has no time from {start} to {end}.")
+    ax, times = styled(ax, station, (9, 3.2)), one.time.values
+    for kind, label in _LABELS.items():
+        if np.isfinite(split[kind]).any():
+            _draw_values(ax, times, split, kind, variable, label)
+    if np.isfinite(split["below"]).any():
+        _draw_interval(ax, times, split, variable)
+    for kind, (marker, label) in _MARKS.items():
+        if np.isfinite(split[kind]).any():
+            look = {"markersize": 4, "fillstyle": "none", "color": COLOURS[kind]}
+            ax.plot(times, split[kind], marker, label=label, **look)  # type: ignore[arg-type]
+    if COLUMNS[variable].circular:
+        ax.set(ylim=(0, 360), yticks=range(0, 361, 90))
+    ax.margins(x=0)
+    date_axis(ax)
+    value_axis(ax, variable)
+    if ax.has_data():
+        legend_below(ax)
+    return ax
+
+
+def cycle(cube: xr.Dataset, station: str, variable: str, ax: Axes | None = None) -> Axes:
+    """Mean and 10-90% range of observed and filled values, by hour (daily records: by month)."""
+    one, split = _layers(cube, station, variable)
+    ax, timeline, longitude = styled(ax, station), Timeline.of(one), one.longitude.item()
+    style = "o" if COLUMNS[variable].circular else "-"
+    for kind, (low, mean, high) in views.cycles(split, variable, timeline, longitude).items():
+        phases = np.arange(len(mean)) + 0.5
+        ax.fill_between(phases, low, high, color=COLOURS[kind], alpha=0.17, linewidth=0)
+        ax.plot(phases, mean, style, color=COLOURS[kind], linewidth=2, markersize=4, label=kind)
+    if timeline.daily:
+        ax.set_xticks(np.arange(12) + 0.5, [month[0] for month in calendar.month_abbr[1:]])
+    else:
+        ax.set_xticks(range(0, 25, 6), [f"{hour} h" for hour in range(0, 25, 6)])
+        ax.set_title(f"UTC{views.solar_offset(longitude):+d}", loc="right", fontsize=9)
+    value_axis(ax, variable)
+    legend_below(ax)
+    return ax
+
+
+def _layers(cube: xr.Dataset, station: str, variable: str) -> tuple[xr.Dataset, Arrays]:
+    cube = by_station(cube)
+    chosen(variable, [column for column in COLUMNS if column in cube], "variable")
+    one = cube.sel(station=[chosen(station, cube.station.values, "station")])
+    return one, views.layers(views.arrays_of(one, variable), variable)
+
+
+def _draw_values(
+    ax: Axes, times: np.ndarray, split: Arrays, kind: str, column: str, label: str
+) -> None:
+    values, colour = split[kind], COLOURS[kind]
+    known = np.isfinite(values)
+    if COLUMNS[column].accumulates:
+        ax.vlines(times[values > 0], 0, values[values > 0], colour, linewidth=1.5)
+        ax.plot(times, values * 0, color=colour, label=label)
+    elif COLUMNS[column].circular:
+        ax.plot(times, values, ".", color=colour, markersize=3, label=label)
+    else:
+        beside = np.convolve(known, [1, 0, 1])[1:-1] > 0
+        if kind == "observed":  # a line would not show a value that stands alone
+            ax.plot(times[known & ~beside], values[known & ~beside], ".", color=colour, ms=2)
+        else:  # the line to a neighbouring observation belongs to the fill
+            values = np.where(beside & ~known, split["observed"], values)
+        ax.plot(times, values, color=colour, linewidth=1.2, label=label)
+
+
+def _draw_interval(ax: Axes, times: np.ndarray, split: Arrays, column: str) -> None:
+    lower, upper = split["filled"] - split["below"], split["filled"] + split["above"]
+    # An arc across north leaves at one edge and comes back at the other.
+    for turn in (-360, 0, 360) if COLUMNS[column].circular else (0,):
+        ax.fill_between(
+            times,
+            lower + turn,
+            upper + turn,
+            step="mid" if COLUMNS[column].circular or COLUMNS[column].accumulates else None,
+            color=COLOURS["interval"],
+            label=None if turn else "90% interval",
+        )

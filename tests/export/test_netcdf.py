@@ -1,0 +1,98 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import cf_xarray  # noqa: F401
+import numpy as np
+import pytest
+import xarray as xr
+from export.records import HOSTILE, daily, hourly, stations_of
+
+from aws_recon.core.flags import Source
+from aws_recon.export.files import write_files
+from aws_recon.export.netcdf import station_netcdf, write_netcdf
+from aws_recon.export.selection import Selection
+
+
+def few(cube, *columns):
+    return cube[[name for name in cube.data_vars if name.startswith(columns)]].assign_coords(
+        time_bnds=cube.time_bnds
+    )
+
+
+@pytest.fixture(scope="module")
+def network(tmp_path_factory):
+    path = tmp_path_factory.mktemp("netcdf") / "network.nc"
+    write_netcdf(hourly(), path)
+    return xr.load_dataset(path)
+
+
+def test_files_pass_the_compliance_checker(tmp_path):
+    checker = Path(sys.executable).with_name("compliance-checker")
+    means = hourly().drop_vars([n for n in hourly().data_vars if "_min" in n or "_max" in n])
+    (tmp_path / "station.nc").write_bytes(station_netcdf(means.isel(station=[0])))
+    some_heights = few(hourly(), "air_temperature_max").drop_attrs(deep=False)
+    write_netcdf(
+        some_heights.assign_coords(elevation=("station", [9, np.nan, 5])), tmp_path / "n.nc"
+    )
+    (tmp_path / "gauge.nc").write_bytes(station_netcdf(daily().isel(station=[0])))
+    for cube, step in ((few(hourly(), "air_temperature_min"), "1D"), (daily(), "1MS")):
+        list(write_files(Selection(cube, step), stations_of(cube), "netcdf", False, tmp_path))
+    files = sorted(tmp_path.glob("*.nc"))
+    assert len(files) == 5
+    command = [checker, "-t", "cf:1.11", "-t", "acdd:1.3", *files]
+    checked = subprocess.run(command, capture_output=True, text=True)
+    assert checked.returncode == 0, checked.stdout + checked.stderr
+
+
+def test_every_array_survives_bit_for_bit(network):
+    for name, array in hourly().data_vars.items():
+        assert network[name].dtype == array.dtype
+        np.testing.assert_array_equal(network[name], array)
+    np.testing.assert_array_equal(network.time_bnds, hourly().time_bnds)
+    assert list(network.station_id.values) == ["007", HOSTILE, "NA"]
+
+
+def test_cf_xarray_finds_coordinates_bounds_and_flags(network):
+    assert network.cf["latitude"].name == "latitude"
+    assert network.cf["Z"].name == "elevation"
+    assert network.cf.get_bounds("time").shape == (network.sizes["time"], 2)
+    assert network.cf.cf_roles["timeseries_id"] == ["station_id"]
+    observed = network.air_temperature_source.cf == "observed"
+    np.testing.assert_array_equal(observed, hourly().air_temperature_source == Source.OBSERVED)
+    assert (network.air_temperature_qc.cf == "range").sum() == 1
+    companions = network.air_temperature.ancillary_variables.split()
+    assert "air_temperature_source" in companions
+    assert not [name for name in companions if "_max" in name]
+
+
+def test_nothing_is_invented(network, tmp_path):
+    assert (network.institution, network.license) == (HOSTILE, "CC0-1.0")
+    assert list(network.wigos_id.values) == ["0-20000-0-65387", "", ""]
+    write_netcdf(daily(), tmp_path / "bare.nc")
+    bare = xr.load_dataset(tmp_path / "bare.nc")
+    assert {bare.license, bare.creator_name, bare.creator_email} == {"not specified"}
+    assert not {"wigos_id", "elevation"} & set(bare.variables)
+    assert "catalog" not in bare.attrs  # it holds paths and project names
+
+
+def test_a_lazy_network_is_read_one_station_at_a_time(tmp_path):
+    cube = daily().chunk(station=1)
+    read = []
+
+    def logged(block, block_id=None):
+        read.append(block_id[0])
+        return block
+
+    for name, array in cube.data_vars.items():
+        array.data = array.data.map_blocks(logged, meta=array.data._meta, name=f"logged-{name}")
+    write_netcdf(cube, tmp_path / "lazy.nc")
+    assert read == sorted(read)
+    assert len(read) == 2 * len(cube.data_vars)
+
+
+def test_realizations_are_written(tmp_path):
+    draws = daily().precipitation.expand_dims(realization=3)
+    write_netcdf(daily().assign(precipitation_realizations=draws), tmp_path / "draws.nc")
+    written = xr.load_dataset(tmp_path / "draws.nc").precipitation_realizations
+    np.testing.assert_array_equal(written.transpose(*draws.dims), draws)

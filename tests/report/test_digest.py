@@ -1,0 +1,108 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from export.records import SPIKE, hourly, stations_of
+
+from aws_recon.core.flags import Check, Source, Verdict
+from aws_recon.core.timeline import Timeline
+from aws_recon.qc.api import episodes
+from aws_recon.report import views
+from aws_recon.report.attention import findings
+from aws_recon.report.digest import budget, station_digest
+from aws_recon.report.overview import Tally, accuracy_by_column
+from aws_recon.report.packing import coarsened
+from aws_recon.report.style import percent
+from aws_recon.report.views import State
+
+NAN = np.nan
+
+
+def test_each_step_has_one_state():
+    rows = [  # value, source, verdict, bits, state
+        (NAN, Source.MISSING, Verdict.UNCHECKED, 0, State.OUTSIDE),
+        (50, Source.OBSERVED, Verdict.SUSPECT, Check.SPIKE, State.OBSERVED),
+        (50, Source.FUSION, Verdict.UNCHECKED, 0, State.FILLED),
+        (50, Source.FUSION, Verdict.REJECTED, Check.RANGE, State.REPLACED),
+        (100, Source.AT_LIMIT, Verdict.REJECTED, Check.OVERSHOOT, State.FIXED),
+        (NAN, Source.MISSING_NO_NEIGHBOUR, Verdict.UNCHECKED, 0, State.MISSING),
+        (NAN, Source.MISSING, Verdict.REJECTED, Check.RANGE, State.DROPPED),
+        (NAN, Source.MISSING, Verdict.UNCHECKED, 0, State.OUTSIDE),
+    ]
+    *arrays, expected = map(np.array, zip(*rows, strict=True))
+    names = [f"relative_humidity{role}" for role in ("", "_source", "_verdict", "_qc")]
+    found = views.states(dict(zip(names, arrays, strict=True)), "relative_humidity")
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_counts_agree_with_the_flags():
+    station = stations_of(hourly())[0]
+    digest = station_digest(station, pd.DataFrame(), budget(3))
+    tally, source = Tally.of([digest["columns"]["air_temperature"]]), station.air_temperature_source
+    assert tally.observed == (source == Source.OBSERVED).sum()
+    assert tally.filled == (source == Source.LINEAR).sum()
+    assert tally.rejected == 1
+    assert json.loads(json.dumps(digest, allow_nan=False)) == digest
+
+
+@pytest.mark.parametrize("allowed", [8_000, 20_000])
+def test_series_keep_to_their_budget_and_episodes_keep_their_detail(allowed):
+    station = stations_of(hourly())[0]
+    series = station_digest(station, episodes(station), allowed)["series"]
+    assert sum(len(one["packed"] + one.get("detail", "")) for one in series.values()) <= allowed
+    temperature = series["air_temperature"]
+    assert temperature["block"] == 1 or [SPIKE - 48, SPIKE + 49] in temperature["windows"]
+    assert max(one["block"] for one in series.values()) > 1
+
+
+def test_coarse_series_keep_fills_apart_and_spikes_whole():
+    split = {
+        "observed": np.array([10, 20, NAN, NAN, 30]),
+        "filled": np.array([NAN, NAN, 40, 60, NAN]),
+        "rejected": np.array([NAN, NAN, 25, -99, NAN]),
+    }
+    coarse = coarsened(split, "air_temperature", 4)
+    np.testing.assert_array_equal(list(coarse.values()), [[15, 30], [50, NAN], [-99, NAN]])
+    assert coarsened(split, "precipitation", 4)["filled"][0] == 100
+
+
+def test_the_daily_cycle_compares_like_seasons():
+    timeline = Timeline.hourly(np.arange("2023-01-01T01", "2023-03-01T01", dtype="M8[h]"))
+    values = np.where(np.arange(len(timeline)) < 31 * 24, 0.0, 10.0)
+    gap = np.arange(len(timeline)) >= 49 * 24
+    split = {"observed": np.where(gap, NAN, values), "filled": np.where(gap, values, NAN)}
+    found = views.cycles(split, "air_temperature", timeline, 0)
+    np.testing.assert_allclose(found["observed"], found["filled"])
+
+
+def test_a_share_is_never_rounded_to_nothing_or_to_everything():
+    assert [percent(part, 10_000) for part in (0, 1, 9_999, 10_000)] == [
+        "0%",
+        "<0.1%",
+        ">99.9%",
+        "100%",
+    ]
+
+
+def test_attention_names_what_needs_a_decision():
+    cube = hourly().isel(station=[0])
+    stuck = {"variable": "wind_speed", "steps": 120, "verdict": "suspect", "test": "stuck"}
+    stuck |= {"from": "2023-01-10", "to": "2023-01-15", "reason": "", "detail": ""}
+    digest = station_digest(cube, pd.DataFrame([stuck]), budget(1))
+    scores = pd.DataFrame(
+        {
+            "method": ["fusion", "linear", "neighbour-regression"],
+            "error": [1.5, 1.0, 0.1],
+            "filled": [1, 1, 0.2],  # the third filled too little to be a rival
+            "station": "", "variable": "air_temperature", "group": "all", "coverage": 0.7,
+        }
+    )
+    ingest = pd.DataFrame({"file": ["raw/a.csv", "raw/b.csv"], "rows_skipped": [0, 12]})
+    found = findings(cube, [digest], accuracy_by_column(scores), {"ingest": ingest})
+    assert [(case.subject, case.text) for finding in found for case in finding.cases] == [
+        ("007 wind speed", "stuck, 5 days"),
+        ("Temperature", "the 90% interval held only 70% of the truth"),
+        ("Temperature", "50% more error than linear"),
+        ("b.csv", "12 rows skipped"),
+    ]

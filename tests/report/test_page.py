@@ -1,0 +1,119 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from export.records import HOSTILE, SPIKE, daily, hourly, stations_of
+
+import aws_recon
+from aws_recon.evaluation.results import score_table
+from aws_recon.qc.api import episodes
+from aws_recon.report.build import report_html
+from aws_recon.report.digest import budget, station_digest
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("needs chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-background-networking"]
+        )
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Opens a report, and fails the test if the page errs or asks for anything but itself."""
+    page, faults = browser.new_page(offline=True), []
+    path = tmp_path / "report.html"
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+    page.set_default_timeout(20_000)
+
+    def open_report(cube, allowed=None, tables=None):
+        digests = [
+            station_digest(one, episodes(one).assign(detail=HOSTILE), allowed or budget(3))
+            for one in stations_of(cube)
+        ]
+        path.write_text(report_html(cube, digests, tables or {}), "utf-8")
+        page.goto(path.as_uri())
+        page.wait_for_selector("body[data-ready] #series-title:not(:empty)")
+        return page
+
+    yield open_report
+    page.close()
+    assert not faults
+
+
+def tip_at_the_middle(page):
+    page.locator("#series").scroll_into_view_if_needed()
+    box = page.locator("#series").bounding_box()
+    page.mouse.move(box["x"] + 44 + (box["width"] - 50) / 2, box["y"] + 100)
+    return page.inner_text("#tip")
+
+
+def test_users_text_stays_text_and_fits_a_phone(opened):
+    page = opened(hourly())
+    assert page.title() == "test network: reconstruction report"
+    assert page.locator("img").count() == 0
+    for place in ("#network table", "#episode-list", "#station-id", "footer"):
+        assert HOSTILE in page.locator(place).text_content()
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.wait_for_selector("#map svg[width='325']")
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+@pytest.mark.parametrize("allowed", [None, 8_000])
+def test_an_episode_opens_at_full_resolution_with_the_stored_values(opened, allowed):
+    page = opened(hourly(), allowed)
+    assert ("Coarser than the record" in page.inner_text("#series-resolution")) == bool(allowed)
+    page.select_option("#episode-column", "air_temperature")
+    page.select_option("#episode-station", "0")
+    page.click(".episode a")
+    page.wait_for_selector("#series-span:has-text('19 Jan 2023 to 23 Jan 2023')")
+    stored = hourly().isel(station=0, time=SPIKE)
+    tip = tip_at_the_middle(page)
+    assert f"{pd.Timestamp(stored.time.values):%d %b %Y %H:%M} UTC" in tip
+    assert "Rejected 99.0 °C" in tip
+    assert f"Filled {stored.air_temperature.item():.1f} °C" in tip
+    assert "Interval" in tip and not page.inner_text("#series-resolution")
+
+
+def test_every_variable_draws_and_zooms(opened):
+    page = opened(hourly())
+    whole = page.inner_text("#series-span")
+    for label in page.locator("#station-columns button").all_inner_texts():
+        page.click(f"#station-columns button:text-is('{label}')")
+        page.wait_for_selector(f"#series-title:has-text('{label}')")
+        page.click("text=Next gap")
+        assert page.inner_text("#series-span") != whole
+    page.dblclick("#series")
+    assert page.inner_text("#series-span") == whole
+    box = page.locator("#series").bounding_box()
+    page.mouse.move(box["x"] + 200, box["y"] + 50)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 300, box["y"] + 50)
+    page.mouse.up()
+    assert page.inner_text("#series-span") != whole
+
+
+def test_a_daily_network_with_its_evaluation_and_an_empty_station(opened):
+    cube = daily().copy(deep=True)
+    scores = score_table(aws_recon.evaluate(cube, methods=["linear", "mean"]))
+    for name, array in cube.data_vars.items():
+        cube[name][1] = np.nan if array.dtype.kind == "f" else 0
+    accuracy = scores.assign(first="2020-01-01", last="2020-12-31")
+    page = opened(cube, tables={"accuracy": accuracy, "evaluation/scores": scores})
+    pooled = scores[scores.station == ""].set_index(["method", "group"])["error"]
+    assert float(page.inner_text("#variables .error >> nth=0")) == pytest.approx(
+        pooled["linear", "1-3 days"], abs=0.05
+    )
+    assert page.inner_text("#comparison tbody td") == pooled.xs("all", level=1).idxmin()
+    assert "F2: no values" in page.inner_text("#attention")
+    page.select_option("#station-id", "1")
+    assert "no values" in page.inner_text("#station-facts")
