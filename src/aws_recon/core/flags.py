@@ -65,6 +65,8 @@ class Check(IntFlag):
     BIWEIGHT = auto()
     LOF = auto()
     CONSENSUS = auto()
+    STALLED = auto()
+    EXCESS_RAIN = auto()
 
 
 AT_LIMIT = Check.OVERSHOOT | Check.TRACE  # rejections that say what the true value was

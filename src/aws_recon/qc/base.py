@@ -11,6 +11,7 @@ import numpy as np
 from aws_recon.catalog.base import Section
 from aws_recon.core.flags import Check
 from aws_recon.core.station import Arrays, Place, Station
+from aws_recon.core.timeline import Timeline
 from aws_recon.core.variables import COLUMNS, VARIABLES, Variable
 from aws_recon.qc.expectation import Expectation
 
@@ -49,14 +50,27 @@ class Case:
     def variable(self) -> Variable:
         return COLUMNS[self.column]
 
+    @property
+    def timeline(self) -> Timeline:
+        return self.station.timeline
+
+    @property
+    def follows_mean(self) -> bool:
+        """A minimum or maximum whose mean was measured too, and tells better how the sensor is."""
+        mean = self.station.values.get(self.variable.name)
+        if self.column == self.variable.name or mean is None:
+            return False
+        return bool(np.isfinite(mean[np.isfinite(self.values)]).mean() > 0.9)
+
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """A station's record as the logger wrote it, at any spacing."""
+    """One column as the logger wrote it, at any spacing."""
 
     place: Place
     times: np.ndarray  # datetime64[ns], the end of each sample
-    values: Arrays
+    column: str
+    values: np.ndarray  # NaN where an earlier test rejected the sample
 
 
 class Test(Section):
@@ -71,7 +85,7 @@ class Test(Section):
     @abstractmethod
     def find(self, case: Case) -> Iterator[Finding]: ...
 
-    def find_in_samples(self, samples: Samples, column: str) -> np.ndarray | None:
+    def find_in_samples(self, samples: Samples) -> np.ndarray | None:
         """A mask of the samples to reject before aggregation, if the test can tell."""
         return None
 

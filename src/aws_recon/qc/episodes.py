@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import maximum_filter1d
 
 from aws_recon.core.flags import AT_LIMIT, Check, Verdict
 from aws_recon.core.station import Arrays
@@ -19,7 +20,7 @@ REASONS = {
     Check.REBUILT: "rebuilt without a bad sample",
     **{test.check: test.reason for test in TESTS.values()},
 }
-LONGEST_PAUSE = 2  # days of sound values that one episode may span
+LONGEST_PAUSE = 3  # days of sound values that one episode may span
 LONGEST_GAP = 30  # days without any value, likewise
 
 
@@ -63,19 +64,23 @@ def _of_variable(
         if column == variable.name:
             listed = bits
         for check in Check(int(np.bitwise_or.reduce(bits))) & ~Check.KEPT:
-            for verdict in (Verdict.REJECTED, Verdict.SUSPECT):
-                steps = np.flatnonzero((bits & check > 0) & (verdicts == verdict))
-                for spell in _spells(steps, check, np.isfinite(observed), timeline):
+            steps = np.flatnonzero(bits & check)
+            # A value that another test rejected amid those that this one doubts is one of them.
+            beside = maximum_filter1d(
+                (bits & check > 0) & ~rejected, 2 * timeline.steps_per_day + 1
+            )
+            doubted = ~rejected[steps] | (beside[steps] & (bits[steps] != check))
+            for verdict, chosen in (("rejected", ~doubted), ("suspect", doubted)):
+                for spell in _spells(steps[chosen], check, np.isfinite(observed), timeline):
+                    detail = _noted(notes.get(column, ()), check, spell)
                     yield (
                         column,
-                        timeline.stamps[spell[0]],
-                        timeline.stamps[spell[-1]],
+                        *timeline.stamps[spell[[0, -1]]],
                         len(spell),
-                        verdict.name.lower(),
+                        verdict,
                         name_of(check),
                         REASONS[check],
-                        _noted(notes.get(column, ()), check, spell)
-                        or _readings(observed[spell], variable),
+                        detail or _readings(observed[spell], variable),
                     )
 
 

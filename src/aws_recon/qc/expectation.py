@@ -1,5 +1,101 @@
-"""What a column should have read."""
+"""How far a column is from what it should have read, by the word of several witnesses.
+
+The first witness is the station's own habits and predictors; each neighbour is another. Their
+weighted median decides, so that one faulty neighbour is outvoted.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from aws_recon.core.timeline import Timeline
+from aws_recon.features.regressors import YEAR_DAYS, harmonics
+from aws_recon.qc.anomalies import Anomaly, Witness
+from aws_recon.qc.robust import residuals, spread
+
+FEWEST_SHARED = 15  # days
 
 
+@dataclass(frozen=True, eq=False)
+class Opinions:
+    """One row for each witness, the station's own first. NaN where it has nothing to say."""
+
+    errors: np.ndarray  # read minus expected
+    spreads: np.ndarray  # the usual size of that error
+
+    def weights(self) -> np.ndarray:
+        return np.where(np.isfinite(self.errors), self.spreads**-4.0, 0)
+
+    def verdict(self) -> tuple[np.ndarray, np.ndarray]:
+        """The error on which they agree, and its usual size."""
+        order = np.argsort(self.errors, axis=0)
+        votes = np.take_along_axis(self.weights(), order, 0).cumsum(0)
+        middle = np.take_along_axis(order, np.argmax(votes >= votes[-1] / 2, 0)[None], 0)
+        error = np.take_along_axis(self.errors, middle, 0)[0]
+        best = np.where(np.isfinite(self.errors), self.spreads, np.inf).min(0)
+        return error, best * np.clip(spread(error / best), 0.7, 1.5)
+
+    def own(self) -> "Opinions":
+        return Opinions(self.errors[:1], self.spreads[:1])
+
+    def without(self, witnesses: np.ndarray) -> "Opinions":
+        """With one witness silent at each step."""
+        silent = np.arange(len(self.errors))[:, None] == witnesses
+        return Opinions(np.where(silent, np.nan, self.errors), self.spreads)
+
+
+@dataclass(frozen=True, eq=False)
 class Expectation:
-    pass
+    column: str
+    timeline: Timeline
+    own: Witness
+    neighbours: Sequence[Witness]
+
+    @property
+    def anomaly(self) -> np.ndarray:
+        """At each step, by the station's own habits and predictors alone."""
+        modelled, habitual = self.own.anomalies[self.column].steps
+        return np.where(np.isnan(modelled), habitual, modelled)
+
+    @cached_property
+    def by_step(self) -> Opinions:
+        others = [anomaly.steps for anomaly in self._others]
+        steps = self.own.anomalies[self.column].steps
+        return _opinions(steps, others, np.empty((0, steps.shape[1])), self.timeline.steps_per_day)
+
+    @cached_property
+    def by_day(self) -> Opinions:
+        days = self.own.anomalies[self.column].days
+        # Two records of unequal length disagree about the seasons, so those are fitted again.
+        year = harmonics(np.arange(days.shape[1]) / YEAR_DAYS, 2)
+        return _opinions(days, [anomaly.days for anomaly in self._others], year, 1)
+
+    @property
+    def _others(self) -> list[Anomaly]:
+        return [
+            one.anomalies[self.column] for one in self.neighbours if self.column in one.anomalies
+        ]
+
+
+def _opinions(
+    own: np.ndarray, others: Sequence[np.ndarray], slow: np.ndarray, day: int
+) -> Opinions:
+    errors = np.full((1 + len(others), own.shape[1]), np.nan, np.float32)
+    spreads = np.full_like(errors, np.inf)
+
+    def hear(witness: int, error: np.ndarray) -> None:
+        usual = spread(error)
+        new = np.isfinite(error) & (usual < spreads[witness])
+        errors[witness, new], spreads[witness, new] = error[new], usual
+
+    for mine in own:
+        hear(0, mine)
+    for witness, other in enumerate(others, 1):
+        for mine, theirs in zip(own, other, strict=True):
+            shared = np.isfinite(mine) & np.isfinite(theirs)
+            if shared.sum() >= FEWEST_SHARED * day:
+                design = np.vstack([np.nan_to_num(theirs) / spread(theirs), 0.2 * slow])
+                hear(witness, residuals(design, np.where(shared, mine, np.nan), day, 0.002))
+    return Opinions(errors, spreads)

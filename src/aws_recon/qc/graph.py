@@ -1,6 +1,7 @@
 """The tasks that check a network."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 from dask.delayed import Delayed
@@ -9,8 +10,8 @@ from aws_recon.catalog.qc import Exclusion, QcSettings
 from aws_recon.core.metadata import FLAG_TYPES
 from aws_recon.core.station import nearest
 from aws_recon.core.tasks import Network, opaque, task
-from aws_recon.qc.selection import check_stations
-from aws_recon.qc.trial import check
+from aws_recon.qc.selection import check_stations, compares
+from aws_recon.qc.trial import check_alone, check_together
 
 NEIGHBOURS = 8
 
@@ -27,7 +28,7 @@ def layout(columns: Mapping[str, np.dtype]) -> dict[str, np.dtype]:
 
 def qc_inputs(network: Network, settings: QcSettings) -> dict[str, list[str]]:
     """The other stations on whose data each station's result depends."""
-    return nearest(network.places, NEIGHBOURS)
+    return nearest(network.places, NEIGHBOURS if compares(settings) else 0)
 
 
 def qc_tasks(
@@ -36,5 +37,23 @@ def qc_tasks(
     """For each of `stations`, a task that gives its `Checked`."""
     ids = [place.id for place in network.places]
     check_stations([*exclusions, *settings.tests, *settings.keep], ids)
-    shared = opaque(settings), opaque(exclusions)
-    return {station: task(check, network.load(station), *shared) for station in stations}
+    inputs, rules, periods = qc_inputs(network, settings), opaque(settings), opaque(exclusions)
+
+    @cache
+    def alone(station: str) -> Delayed:
+        return task(check_alone, network.load(station), rules, periods)
+
+    @cache
+    def witness(station: str) -> Delayed:
+        return alone(station).witness
+
+    return {
+        station: task(
+            check_together,
+            network.load(station),
+            alone(station),
+            [witness(other) for other in inputs[station]],
+            rules,
+        )
+        for station in stations
+    }

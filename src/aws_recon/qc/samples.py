@@ -4,7 +4,7 @@ import numpy as np
 
 from aws_recon.catalog.qc import QcSettings
 from aws_recon.core.station import Arrays, Place
-from aws_recon.qc.base import Samples
+from aws_recon.qc.base import Samples, Stage
 from aws_recon.qc.selection import Selection
 
 
@@ -13,9 +13,12 @@ def screen(times: np.ndarray, values: Arrays, place: Place, settings: QcSettings
     failed = {}
     for column, series in values.items():
         bits = failed[column] = np.zeros(len(times), np.uint32)
-        for test, may_reject in Selection.of(settings, place.id, column).tests():
-            samples = Samples(place, times, {column: series})
-            if may_reject and (found := test.find_in_samples(samples, column)) is not None:
+        selection = Selection.of(settings, place.id, column)
+        for test in selection.tests(*Stage):
+            if selection.action(type(test)) != "reject":
+                continue
+            found = test.find_in_samples(Samples(place, times, column, series))
+            if found is not None:
                 bits[found] |= np.uint32(test.check)
                 series = np.where(found, np.nan, series)
     return failed

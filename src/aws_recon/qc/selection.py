@@ -10,12 +10,14 @@ from pydantic import ValidationError
 from aws_recon.catalog.qc import QcSettings, Rule, Scope
 from aws_recon.core.variables import COLUMNS
 from aws_recon.errors import InputError, suggest
-from aws_recon.qc.base import Test, name_of
+from aws_recon.qc.base import Stage, Test, name_of
 from aws_recon.qc.checks import TESTS
 
 _BASIC = ["range", "overshoot", "order"]
 _DEFAULT = [
     *_BASIC,
+    *("unit", "sea_level", "clock", "stuck", "stalled", "dim"),
+    *("spike", "offset", "gain", "dead_gauge", "excess_rain", "contradiction"),
 ]
 _WASCAL_RANGES = {
     "air_temperature": (5, 50),
@@ -75,10 +77,10 @@ class Selection:
             action = rule.action or ("reject" if action == "skip" else action)
         return action if COLUMNS[self.column] in test.variables else "skip"
 
-    def tests(self) -> list[tuple[Test, bool]]:
-        """The tests to run, and whether each may reject."""
-        actions = {test: self.action(test) for test in TESTS.values()}
-        return [(self.tuned(t), act == "reject") for t, act in actions.items() if act != "skip"]
+    def tests(self, *stages: Stage) -> list[Test]:
+        """Those that are on, in the order of `stages`."""
+        staged = [test for stage in stages for test in TESTS.values() if test.stage == stage]
+        return [self.tuned(test) for test in staged if self.action(test) != "skip"]
 
     def _about(self, test: type[Test]) -> list[Rule]:
         return [rule for rule in self.rules if rule.test == name_of(test.check)]
@@ -87,6 +89,12 @@ class Selection:
 @cache
 def _preset(name: str) -> list[Rule]:
     return [Rule.model_validate(rule) for rule in PRESETS[name]]
+
+
+def compares(settings: QcSettings) -> bool:
+    """Whether any test needs predictors and neighbours."""
+    rules = [*_preset(settings.preset), *settings.tests]
+    return any(TESTS[rule.test].stage == Stage.EXPECTED for rule in rules)
 
 
 def validate(rule: Rule) -> None:

@@ -64,8 +64,8 @@ class Range(Test):
         else:
             yield Finding(self._outside(case.column, case.values, low, high))
 
-    def find_in_samples(self, samples: Samples, column: str) -> np.ndarray:
-        place, values = samples.place, samples.values[column]
+    def find_in_samples(self, samples: Samples) -> np.ndarray:
+        place, column, values = samples.place, samples.column, samples.values
         hourly = len(values) > 1 and bool(np.median(np.diff(samples.times)) <= HOUR)
         low, high = _limits(column, place, hourly)
         if COLUMNS[column].follows_sun and hourly:

@@ -1,0 +1,78 @@
+"""How a station departs from its own habits and from its predictors. Its neighbours get this."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from aws_recon.core.series import shifted
+from aws_recon.core.station import Arrays, Station
+from aws_recon.core.variables import COLUMNS, RADIATION, WIND_SPEED
+from aws_recon.features.regressors import daily_cycle, predictor_series, seasons
+from aws_recon.features.ridge import standardised
+from aws_recon.qc.robust import daily_mean, residuals, running_median
+
+PROPORTIONAL = (RADIATION, WIND_SPEED)  # their sensors err by a factor rather than by a sum
+FEWEST_STEPS = 60  # to fit anything but a level
+_SHRINK = 0.003
+
+
+@dataclass(frozen=True, eq=False)
+class Anomaly:
+    """Both have a row against the predictors, then one against the calendar for their holes."""
+
+    steps: np.ndarray
+    days: np.ndarray  # the mean of each day; for a proportional variable, the log of a ratio
+
+
+@dataclass(frozen=True, eq=False)
+class Witness:
+    """What a station can say about its neighbours."""
+
+    anomalies: dict[str, Anomaly]
+    rain: np.ndarray | None  # mm on each day
+
+
+def anomalies_of(station: Station, passed: Arrays, columns: Iterable[str]) -> dict[str, Anomaly]:
+    timeline = station.timeline
+    sides = [timeline.stamps >= date for date in station.breaks]
+    # A break's step is scaled up so that the penalty leaves it alone.
+    habits = np.vstack([daily_cycle(station), seasons(timeline), *(100 * side for side in sides)])
+    habits = habits.astype(np.float32)
+    modelled = predictor_series(station)
+    return {
+        column: _anomaly(station, column, passed[column], habits, modelled) for column in columns
+    }
+
+
+def _anomaly(
+    station: Station, column: str, values: np.ndarray, habits: np.ndarray, modelled: Arrays
+) -> Anomaly:
+    timeline, variable, known = station.timeline, COLUMNS[column], np.isfinite(values)
+    steps = np.full((2, len(values)), np.nan, np.float32)
+    day = timeline.steps_per_day
+    rows = {name: row for name, row in modelled.items() if np.isfinite(row[known]).mean() > 0.3}
+    if rows:
+        same = [rows[variable.name]] if variable.name in rows else []
+        changes = [np.nan_to_num(shifted(row, lag) - row) for row in same for lag in (-1, 1, 3)]
+        weather = np.array([*rows.values(), *changes])
+        usable = known & np.isfinite(weather).all(0)
+        if usable.sum() >= max(FEWEST_STEPS, 10 * day):
+            design = np.vstack([habits, standardised(weather, usable)])
+            steps[0] = residuals(design, np.where(usable, values, np.nan), day, _SHRINK)
+    if known.sum() < FEWEST_STEPS:
+        steps[1] = values - np.median(values[known])
+    elif np.isnan(steps[0, known]).any():
+        steps[1] = residuals(habits, values, day, _SHRINK)
+    if variable in PROPORTIONAL:
+        return Anomaly(steps, np.array([_log_ratio(station, values, row) for row in steps]))
+    smooth = steps if timeline.daily else [running_median(row, 3) for row in steps]  # no spikes
+    return Anomaly(steps, np.array([daily_mean(row, timeline) for row in smooth]))
+
+
+def _log_ratio(station: Station, values: np.ndarray, anomaly: np.ndarray) -> np.ndarray:
+    """Of each day's mean to the expected one. A small sum on both keeps calm and dusk finite."""
+    read = daily_mean(np.where(np.isnan(anomaly), np.nan, values), station.timeline)
+    expected = daily_mean(values - anomaly, station.timeline)
+    little = 0.05 * np.nanmean(np.abs(values)) + 1e-6
+    return np.log((np.maximum(read, 0) + little) / (np.maximum(expected, 0) + little))

@@ -1,0 +1,65 @@
+"""The Titicaca study's tests of consistency in time."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+from aws_recon.catalog.base import Duration
+from aws_recon.core.flags import Check
+from aws_recon.core.physics import turn
+from aws_recon.core.series import run_lengths, shifted
+from aws_recon.core.variables import HUMIDITY, PRESSURE, RADIATION, TEMPERATURE, WIND_SPEED
+from aws_recon.qc.base import Case, Finding, Stage, Test
+
+# Hours, and the change that is too large for them. Those of temperature are the study's.
+STEPS = {
+    TEMPERATURE: {1: 4, 2: 7, 3: 9, 6: 15, 12: 25},
+    HUMIDITY: {1: 50},
+    PRESSURE: {1: 3, 2: 6, 3: 9, 6: 18, 12: 36},
+    RADIATION: {1: 800},
+    WIND_SPEED: {1: 10},
+}
+_ROUNDING = 1e-5  # 18.1 - 14.1 is 4
+
+
+class Step(Test):
+    """Flags the later of two values that differ by the limit or more."""
+
+    check = Check.STEP
+    stage = Stage.SERIES
+    reason = "changes too fast"
+
+    limits: dict[Duration, PositiveFloat] | None = None  # such as {1h: 4, 3h: 9}
+
+    def find(self, case: Case) -> Iterator[Finding]:
+        usual = {
+            timedelta(hours=hours): most for hours, most in STEPS.get(case.variable, {}).items()
+        }
+        values, fast = case.values, np.zeros(len(case.values), bool)
+        for span, limit in (self.limits or usual).items():
+            if lag := int(np.timedelta64(span) / case.timeline.step):
+                earlier = shifted(values, lag)
+                change = turn(values, earlier) if case.variable.circular else values - earlier
+                fast |= np.abs(change) >= limit - _ROUNDING
+        yield Finding(fast)
+
+
+class Persistence(Test):
+    """Flags every value of an unbroken run of equal ones. Zeros of rain, wind and sun are real."""
+
+    check = Check.PERSISTENCE
+    stage = Stage.SERIES
+    reason = "does not change"
+
+    duration: Duration = Field(timedelta(hours=3), gt=timedelta(0))  # from first value to last
+
+    def find(self, case: Case) -> Iterator[Finding]:
+        values, variable = case.values, case.variable
+        repeats = int(np.ceil(np.timedelta64(self.duration) / case.timeline.step))
+        same = values[1:] == values[:-1]
+        if not variable.circular:
+            same &= (values[1:] != variable.limits[0]) & (values[1:] != variable.limits[1])
+        long = run_lengths(same) >= repeats
+        yield Finding(np.append(long, False) | np.append(False, long))

@@ -1,0 +1,44 @@
+"""Values that are possible alone, but not beside those of another sensor."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from aws_recon.core.flags import Check
+from aws_recon.core.physics import dew_point
+from aws_recon.core.series import shifted
+from aws_recon.core.variables import HUMIDITY, RADIATION, RAIN, TEMPERATURE
+from aws_recon.qc.base import Case, Finding, Stage, Test
+
+HIGHEST_DEW_POINT = 36.0  # °C, just over the world record
+BRIGHTEST_NIGHT = 20.0  # W/m²; twilight and a thermopile's offset stay below it
+
+
+class Contradiction(Test):
+    check = Check.CONTRADICTION
+    stage = Stage.VARIABLES
+    reason = "contradicts another variable"
+    variables = (HUMIDITY, RADIATION, RAIN)
+
+    def find(self, case: Case) -> Iterator[Finding]:
+        if case.column != case.variable.name:
+            return
+        values, hourly = case.values, not case.timeline.daily
+
+        def other(column: str) -> np.ndarray:
+            return case.passed.get(column, np.full(len(values), np.nan))
+
+        if case.variable is HUMIDITY:
+            dew = dew_point(other(TEMPERATURE.name), values)
+            yield Finding(dew > HIGHEST_DEW_POINT, detail="the dew point would be a world record")
+        elif case.variable is RADIATION:
+            yield Finding(
+                case.station.sun.dark & (values > BRIGHTEST_NIGHT), detail="the sun was down"
+            )
+        elif hourly:
+            humidity = other(HUMIDITY.name)
+            dampest = np.maximum.reduce([shifted(humidity, lag) for lag in (-1, 0, 1)])
+            clear = other(RADIATION.name) > 0.6 * case.station.sun.top_of_atmosphere + 50
+            dry = (dampest < 40) | (clear & (dampest < 70))
+            detail = "rain from dry air or a clear sky: was the gauge tested or cleaned?"
+            yield Finding((values >= 5) & dry, sure=False, detail=detail)

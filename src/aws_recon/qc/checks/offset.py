@@ -1,0 +1,62 @@
+"""Offsets and drifts that last from days to months."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import Field
+
+from aws_recon.core.flags import Check
+from aws_recon.core.variables import HUMIDITY, PRESSURE, TEMPERATURE
+from aws_recon.qc.base import Case, Finding, Stage, Test
+from aws_recon.qc.checks.stuck import SATURATED
+from aws_recon.qc.edges import Edges
+from aws_recon.qc.spells import Search, Spell
+
+SIZES = {TEMPERATURE: 2.0, HUMIDITY: 12.0, PRESSURE: 1.5}
+FOG_DAYS = 14  # the longest that one station may be saturated while its witnesses are not
+DEBUG = []
+
+
+class Offset(Test):
+    """Weather that the witnesses miss comes and goes by degrees; most faults come with a jump."""
+
+    check = Check.OFFSET
+    stage = Stage.EXPECTED
+    reason = "an offset or a drift against predictors, neighbours and the station's habits"
+    variables = tuple(SIZES)
+
+    size: float | None = Field(None, gt=0)  # the least that is rejected, in the variable's units
+    sigmas: float = Field(8.0, gt=0)  # likewise, in usual errors; jumps at its ends count too
+
+    def find(self, case: Case) -> Iterator[Finding]:
+        if case.follows_mean:
+            return
+        least, opinions = self.size or SIZES[case.variable], case.expectation.by_day
+        yield from self._judged(case, Search(opinions, least))
+        # One or two neighbours can share a fault, from the same batch or the same visit.
+        if case.station.predictors and 1 < len(opinions.errors) <= 3:
+            yield from self._judged(case, Search(opinions.own(), least), alone=True)
+
+    def _judged(self, case: Case, search: Search, alone: bool = False) -> Iterator[Finding]:
+        edges = Edges(case, search)
+        found = [(spell, *edges.of(spell)) for spell in search.spells(smoothing=3)]
+        for spell, steps, jumps in [*found, *edges.pairs()]:
+            if spell.count < 2 or len(steps) < 2 or _is_fog(case, spell, steps):
+                continue
+            DEBUG.append((case.station.place.id, case.column, steps, spell, jumps))
+            # One jump may be a front or a squall, so the lesser counts most.
+            lesser, greater = sorted(max(jump, 0) for jump in jumps)
+            strength = spell.sigmas + lesser + greater / 3
+            blame = spell.blame + max(sum(max(jump, -3) for jump in jumps), -1)
+            if strength >= (1 if alone else 0.8) * self.sigmas and blame > -1:
+                sure = strength >= self.sigmas and blame >= 3 and spell.minority
+                yield Finding(steps, sure, f"about {spell.size:+.1f} {case.variable.units}")
+
+
+def _is_fog(case: Case, spell: Spell, steps: np.ndarray) -> bool:
+    """Fog, or the cold pool that holds it, may well cover one station only."""
+    humidity = case.station.values.get(HUMIDITY.name)
+    foggy_way = {HUMIDITY: 1, TEMPERATURE: -1}.get(case.variable, 0)
+    if humidity is None or spell.size * foggy_way <= 0 or spell.count > FOG_DAYS:
+        return False
+    return bool((humidity[steps] >= SATURATED).mean() > 0.7)

@@ -1,0 +1,134 @@
+"""One to three values that leave the series and come straight back."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import Field
+
+from aws_recon.core.flags import Check
+from aws_recon.core.series import shifted
+from aws_recon.core.variables import (
+    COLUMNS,
+    HUMIDITY,
+    PRESSURE,
+    RAIN,
+    TEMPERATURE,
+    WIND_SPEED,
+    aggregation_of,
+)
+from aws_recon.qc.anomalies import FEWEST_STEPS
+from aws_recon.qc.base import Case, Finding, Samples, Stage, Test
+from aws_recon.qc.robust import spread
+
+SIZES = {TEMPERATURE: 4.5, HUMIDITY: 25.0, PRESSURE: 2.5, WIND_SPEED: 15.0}
+SQUALL = {TEMPERATURE: -1, HUMIDITY: 1, PRESSURE: 1, WIND_SPEED: 1}  # the way that one moves each
+WIDTHS = (1, 2, 3)
+BEYOND_WEATHER = 3.0  # times the size: what not even a squall does
+NEAR = 3  # steps; a value further off says little about this one
+
+
+class Spike(Test):
+    check = Check.SPIKE
+    stage = Stage.EXPECTED
+    reason = "a spike, far from the values around it and from the expected one"
+    variables = tuple(SIZES)
+
+    size: float | None = Field(None, gt=0)  # the least that is rejected, in the variable's units
+    sigmas: float = Field(6.0, gt=0)  # likewise, in the station's usual changes from step to step
+
+    def find(self, case: Case) -> Iterator[Finding]:
+        steps, size = np.flatnonzero(np.isfinite(case.values)), self._size(case.column)
+        anomaly = case.expectation.anomaly[steps]
+        for width in WIDTHS:
+            own = excursions(anomaly, width)
+            # A background that is fitted poorly must not make a spike of a smooth series.
+            raw = excursions(case.values[steps], 1) if width == 1 else own
+            starts = np.flatnonzero((np.abs(own) >= size) & (raw * own > 0))
+            if not len(starts):
+                continue
+            least, doubt = self._limits(case, steps, starts, width, np.sign(own[starts]))
+            error = case.expectation.by_step.verdict()[0][steps]
+            height = np.sign(own[starts]) * excursions(error, width)[starts]
+            height = np.minimum(np.maximum(height / 0.8, 0), np.abs(own[starts]))
+            for limit, sure in ((doubt, False), (least, True)):
+                yield Finding(steps[_blocks(starts[height >= limit], width)], sure)
+
+    def find_in_samples(self, samples: Samples) -> np.ndarray:
+        found = np.zeros(len(samples.values), bool)
+        steps, variable = np.flatnonzero(np.isfinite(samples.values)), COLUMNS[samples.column]
+        values, size = samples.values[steps], self._size(samples.column)
+        if not (np.abs(np.diff(values)) >= size).any():
+            return found
+        size = max(size, self.sigmas * spread(np.diff(values)) * (len(steps) >= FEWEST_STEPS))
+        for width in WIDTHS:
+            height = excursions(values, width)
+            starts = np.flatnonzero(np.abs(height) >= size)
+            before = steps[np.maximum(starts - 1, 0)]
+            after = steps[np.minimum(starts + width, len(steps) - 1)]
+            minutes = (samples.times[after] - samples.times[before]) / np.timedelta64(1, "m")
+            # Within 20 minutes nothing real comes and goes; within an hour, a squall can.
+            squall = np.sign(height[starts]) == SQUALL[variable]
+            brief = minutes <= np.where(squall, 20, 60)
+            one_sided = (starts == 0) | (starts + width == len(steps))
+            least = size * np.where(brief & ~one_sided, 1, BEYOND_WEATHER)
+            spikes = (np.abs(height[starts]) >= least) & (minutes <= 60 * (width + 1))
+            found[steps[_blocks(starts[spikes], width)]] = True
+        return found
+
+    def _size(self, column: str) -> float:
+        variable = COLUMNS[column]
+        gust = variable is WIND_SPEED and aggregation_of(column) == "max"
+        return self.size or SIZES[variable] * (2 if gust else 1)
+
+    def _limits(
+        self, case: Case, steps: np.ndarray, starts: np.ndarray, width: int, signs: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The heights from which each candidate is rejected, and from which it is suspect."""
+        size = self._size(case.column)
+        if len(steps) < FEWEST_STEPS:
+            least = np.full(len(starts), BEYOND_WEATHER * size)
+            return least, least
+        error, usual = (part[steps] for part in case.expectation.by_step.verdict())
+        doubt = np.maximum(size, self.sigmas * spread(np.diff(error) / usual[1:]) * usual[starts])
+        gaps = np.diff(steps, prepend=-np.inf, append=np.inf)
+        apart = np.maximum(gaps[starts], gaps[starts + width]) > NEAR
+        doubt = np.where(apart, np.maximum(doubt, self.sigmas * usual[starts]), doubt)
+        least = doubt * np.where(apart | (width > 1), 1.5, 1)
+        if case.timeline.daily:  # a day of storm or of föhn is as sudden as a spike
+            return 1.5 * least, doubt
+        stormy = _stormy(case)[steps[starts]]
+        squall = (signs == SQUALL[case.variable]) & (stormy | (width > 1))
+        beyond = np.maximum(least, BEYOND_WEATHER * size)
+        return np.where(squall, beyond, least), np.where(squall & stormy, beyond, doubt)
+
+
+def excursions(values: np.ndarray, width: int) -> np.ndarray:
+    """How far the `width` values from each index stand above, or below, both that enclose them."""
+    count = len(values) - width + 1
+    if count < 2 or len(values) < 3:
+        return np.zeros(len(values))
+    block = [values[lag : lag + count] for lag in range(width)]
+    before = np.concatenate([[np.nan], values[: count - 1]])
+    after = np.concatenate([values[width:], [np.nan]])
+    above = np.minimum.reduce(block) - np.fmax(before, after)
+    below = np.maximum.reduce(block) - np.fmin(before, after)
+    return np.pad(np.maximum(above, 0) + np.minimum(below, 0), (0, width - 1))
+
+
+def _blocks(starts: np.ndarray, width: int) -> np.ndarray:
+    return (starts[:, None] + np.arange(width)).ravel()
+
+
+def _stormy(case: Case) -> np.ndarray:
+    """Steps at which another sensor shows a squall.
+
+    It takes the values as read, so that no setting for one variable changes another's flags.
+    """
+    read, stormy = case.station.values, np.zeros(len(case.values), bool)
+    if RAIN.name in read:
+        stormy |= np.fmax(read[RAIN.name], shifted(read[RAIN.name], -1)) >= 2
+    for variable, change in ((HUMIDITY, 12), (TEMPERATURE, 3)):
+        if variable is not case.variable and variable.name in read:
+            values = read[variable.name]
+            stormy |= SQUALL[variable] * (values - shifted(values, 1)) >= change
+    return stormy

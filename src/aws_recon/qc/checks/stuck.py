@@ -1,0 +1,138 @@
+"""Sensors that have stopped moving."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+import numpy as np
+from pydantic import Field
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+from aws_recon.catalog.base import Duration
+from aws_recon.core.flags import Check
+from aws_recon.core.series import moving_mean, runs
+from aws_recon.core.variables import (
+    HUMIDITY,
+    PRESSURE,
+    TEMPERATURE,
+    WIND_DIRECTION,
+    WIND_SPEED,
+    Variable,
+)
+from aws_recon.qc.base import Case, Finding, Stage, Test
+
+DAMP, SATURATED = 85.0, 95.0  # %; many sensors level off short of 100
+CALM = 0.5  # m/s, below which cups stall and vanes stay put
+FEWEST = 6  # equal values
+LONGEST_GAP = 3  # days; equal values further apart are a coincidence
+BREEZE = 3.0  # m/s
+# A dead sensor may still tremble within this band.
+TREMBLES = {WIND_DIRECTION: 3.0, TEMPERATURE: 0.2, HUMIDITY: 4.0, PRESSURE: 0.2}
+TREMBLING_HOURS = 49
+_ODDS = 1e-5  # of a healthy sensor's repeat lasting as long as one that is rejected
+_SAME = 1e-6  # the means of different numbers of equal samples differ by rounding
+
+
+class Stuck(Test):
+    """Equal values, for longer than this sensor's resolution explains. Gaps do not end a run."""
+
+    check = Check.STUCK
+    stage = Stage.SERIES
+    reason = "the sensor is stuck"
+
+    duration: Duration = Field(timedelta(hours=10), gt=timedelta(0))  # the least that is rejected
+    calm: Duration = Field(timedelta(days=3), gt=timedelta(0))  # likewise, without any wind
+    fog: Duration = Field(timedelta(days=30), gt=timedelta(0))  # likewise, in saturated air
+
+    def find(self, case: Case) -> Iterator[Finding]:
+        steps = np.flatnonzero(np.isfinite(case.values) & ~_says_nothing(case))
+        values = case.values[steps] % 360 if case.variable.circular else case.values[steps]
+        close = np.diff(steps) <= LONGEST_GAP * case.timeline.steps_per_day
+        starts, ends = runs((np.abs(np.diff(values)) < _SAME) & close)  # both ends are in the run
+        counts, levels = ends - starts + 1, values[starts]
+        lasted = (steps[ends] - steps[starts] + 1) * case.timeline.step
+        resting, rest = self._at_rest(case, levels)
+
+        # Damp nights are steady, and so are extremes that a coarse logger rounds.
+        slack = 1 + (case.follows_mean | ((case.variable is HUMIDITY) & (levels >= DAMP)))
+        moving = ~resting & (counts >= slack * _too_many(counts[~resting]))
+        stuck = moving & (lasted >= slack * np.timedelta64(self.duration))
+        doubtful = np.zeros_like(stuck)
+        if case.variable.accumulates:  # drizzle tips the bucket once an hour, for hours
+            stuck &= (levels > 1) | (counts >= 48)
+        if rest:
+            enough = resting & (counts >= 2 * FEWEST)
+            stuck |= enough & (lasted >= np.timedelta64(rest))
+            doubtful = enough & (lasted >= np.timedelta64(rest) / 3) & ~stuck
+        for run in np.flatnonzero(stuck | doubtful):
+            yield Finding(steps[starts[run] : ends[run] + 1], bool(stuck[run]))
+        if case.variable in TREMBLES and not (case.timeline.daily or case.follows_mean):
+            yield Finding(steps[_trembling(case.variable, values)])
+
+    def _at_rest(self, case: Case, levels: np.ndarray) -> tuple[np.ndarray, timedelta | None]:
+        """The runs at a level where real weather stays, and for how long it can."""
+        if case.variable is HUMIDITY:
+            top = np.clip(np.nanquantile(case.values, 0.999) - 1, DAMP + 5, SATURATED)
+            return levels >= top, None if case.follows_mean else self.fog
+        if case.variable is WIND_SPEED:
+            lull = case.column.endswith("_min")  # most hours have a moment without wind
+            return levels < CALM, None if lull else self.calm
+        if case.variable.accumulates or case.variable.follows_sun:
+            return levels <= 0, None  # `dead_gauge` and `dim` judge these
+        return np.zeros(len(levels), bool), None
+
+
+def _says_nothing(case: Case) -> np.ndarray:
+    """A vane need not move in a calm, nor a pyranometer with a small offset in the dark."""
+    speed = case.station.values.get(WIND_SPEED.name)
+    if case.variable.circular and speed is not None:
+        return speed < CALM
+    if case.variable.follows_sun:
+        return (case.station.sun.top_of_atmosphere < 50) & (case.values < 20)
+    return np.zeros(len(case.values), bool)
+
+
+def _too_many(counts: np.ndarray) -> float:
+    """The run length that chance does not reach, from how often this sensor's runs go on.
+
+    A coarse logger's do so often. Each run counts for a few steps only, so stuck ones weigh little.
+    """
+    went_on = (np.minimum(counts, FEWEST) - 2).sum()
+    stopped = (counts < FEWEST).sum()
+    chance = min((went_on + 4) / (went_on + stopped + 40), 0.85)
+    return max(FEWEST, 2 + np.log(_ODDS) / np.log(chance))
+
+
+def _trembling(variable: Variable, values: np.ndarray) -> np.ndarray:
+    """Within a narrow band for two days. A coarser logger is left to the test for equal values."""
+    if len(values) < TREMBLING_HOURS:
+        return np.zeros(len(values), bool)
+    values = np.unwrap(values, period=360) if variable.circular else values
+    top = maximum_filter1d(values, TREMBLING_HOURS)
+    band = top - minimum_filter1d(values, TREMBLING_HOURS)
+    narrow = (band > _SAME) & (band <= TREMBLES[variable] + _SAME)
+    if variable is HUMIDITY:  # it does keep so still under stratus, and in a desert
+        narrow &= (top < 70) & (band < top / 4)
+    narrow[: TREMBLING_HOURS // 2] = narrow[-(TREMBLING_HOURS // 2) :] = False
+    return maximum_filter1d(narrow, TREMBLING_HOURS)
+
+
+class Stalled(Test):
+    """Nights are often calm. Under a high sun, at a place that has wind, the air seldom is."""
+
+    check = Check.STALLED
+    stage = Stage.SERIES
+    reason = "the anemometer stalls, and reads zero in a wind"
+    variables = (WIND_SPEED,)
+
+    share: float = Field(0.15, gt=0, le=1)  # of a month's midday hours that read zero
+
+    def find(self, case: Case) -> Iterator[Finding]:
+        if case.column != WIND_SPEED.name or case.timeline.daily:
+            return
+        if np.nanquantile(case.values, 0.9) < BREEZE:
+            return
+        midday = np.isfinite(case.values) & (case.station.sun.height > 0.5)
+        month, zero = 31 * 24, case.values == 0
+        stalled = moving_mean(np.where(midday, zero, np.nan), month) >= self.share
+        enough = moving_mean(midday.astype(float), month) * month >= 60
+        yield Finding(zero & stalled & enough)

@@ -1,0 +1,113 @@
+"""Spells in another unit, and pressure reduced to sea level."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from aws_recon.core.flags import Check
+from aws_recon.core.physics import standard_pressure
+from aws_recon.core.series import runs
+from aws_recon.core.variables import HUMIDITY, PRESSURE, TEMPERATURE, aggregation_of
+from aws_recon.qc.base import Case, Finding, Stage, Test
+from aws_recon.qc.robust import running_median
+
+Conversion = Callable[[np.ndarray], np.ndarray]
+CONVERSIONS: dict[str, dict[str, Conversion]] = {
+    TEMPERATURE.name: {"°F": lambda x: (x - 32) / 1.8, "kelvin": lambda x: x - 273.15},
+    PRESSURE.name: {
+        "Pa": lambda x: x / 100,
+        "kPa": lambda x: x * 10,
+        "mmHg": lambda x: x * 1.33322,
+        "inHg": lambda x: x * 33.8639,
+    },
+}
+# The most that weather changes each in one hour, and in any length of time.
+CHANGES = {TEMPERATURE: (12.0, 35.0), PRESSURE: (3.0, 50.0)}
+LONGEST_GAP = 10  # days over which a spell is followed
+SEA_LEVEL = standard_pressure(0)
+
+
+class Unit(Test):
+    """Those of wind and radiation are factors, which `gain` finds."""
+
+    check = Check.UNIT
+    stage = Stage.READING
+    reason = "in another unit"
+    variables = (TEMPERATURE, HUMIDITY, PRESSURE)
+
+    def find(self, case: Case) -> Iterator[Finding]:
+        if case.variable is HUMIDITY:
+            yield from _fractions(case)
+        for unit, convert in CONVERSIONS.get(case.variable.name, {}).items():
+            for steps in _switched(case, convert):
+                yield Finding(steps, detail=f"seems to be in {unit}")
+
+
+class SeaLevel(Test):
+    check = Check.SEA_LEVEL
+    stage = Stage.READING
+    reason = "pressure at sea level, not at the station"
+    variables = (PRESSURE,)
+
+    def find(self, case: Case) -> Iterator[Finding]:
+        elevation, values = case.station.place.elevation, case.values
+        known = values[np.isfinite(values)]
+        normal = np.quantile(known, 0.1) if np.isnan(elevation) else standard_pressure(elevation)
+        reduction = SEA_LEVEL - normal
+        if reduction < 2 * CHANGES[PRESSURE][0]:
+            return
+        for steps in _switched(case, lambda x: x - reduction):
+            level = np.median(values[steps])
+            if abs(level - SEA_LEVEL) < min(abs(level - normal), 30):
+                yield Finding(steps, detail=f"about {reduction:.0f} hPa too high")
+        if np.isfinite(elevation):
+            # No month's weather lifts the pressure by 25 hPa.
+            monthly = running_median(values, 30 * case.timeline.steps_per_day + 1)
+            raised = (monthly - normal > max(25, reduction / 2)) & (values - normal > reduction / 2)
+            detail = f"{normal:.0f} hPa is normal at {elevation:.0f} m: check the elevation too"
+            yield Finding(raised & (np.abs(monthly - SEA_LEVEL) < 20), detail=detail)
+
+
+def _fractions(case: Case) -> Iterator[Finding]:
+    """No air stays below 1.1% for half a day."""
+    if aggregation_of(case.column) == "min" and case.follows_mean:
+        return
+    steps = np.flatnonzero(np.isfinite(case.values))
+    for start, stop in zip(*runs(case.values[steps] <= 1.1), strict=True):
+        spell = steps[start:stop]
+        if len(spell) >= (3 if case.timeline.daily else 12) and np.ptp(case.values[spell]) > 0:
+            yield Finding(spell, detail="seems to be a fraction, not per cent")
+
+
+def _switched(case: Case, convert: Conversion) -> Iterator[np.ndarray]:
+    """Spells that start or end with a jump that is too large for weather and that `convert` undoes.
+
+    A step in which the logger was reset is a mean of both units, so jumps span two steps.
+    """
+    steps = np.flatnonzero(np.isfinite(case.values))
+    if len(steps) < 6:
+        return
+    values = running_median(case.values[steps].astype(float), 3)
+    before, after = values[:-2], values[2:]
+    hours = (steps[2:] - steps[:-2] - 1) * (24 // case.timeline.steps_per_day)
+    hourly, most = CHANGES[case.variable]
+    jump = np.abs(after - before)
+    sudden = jump > np.minimum(
+        hourly * hours ** (0.2 if case.variable is TEMPERATURE else 0.6), most
+    )
+    if not sudden.any():
+        return
+    into = sudden & (np.abs(convert(after) - before) < jump / 3)
+    out = sudden & (np.abs(convert(before) - after) < jump / 3)
+    # Each piece runs from one sudden jump or long gap to the next.
+    starts, stops = runs(sudden | (hours > 24 * LONGEST_GAP))
+    entered = [False, *(into[a:b].any() for a, b in zip(starts, stops, strict=True))]
+    left = [*(out[a:b].any() for a, b in zip(starts, stops, strict=True)), False]
+    firsts = [0, *np.minimum(starts + 2, stops + 1)]
+    ends = [*np.maximum(stops, starts + 1), len(steps)]
+    for piece, (first, end) in enumerate(zip(firsts, ends, strict=True)):
+        if (entered[piece] or left[piece]) and end - first >= 3:
+            # Take in the step of the switch itself, if it is off.
+            low = first - (entered[piece] and stops[piece - 1] - starts[piece - 1] != 2)
+            high = end + (left[piece] and stops[piece] - starts[piece] != 2)
+            yield steps[max(low, 0) : high]

@@ -1,0 +1,87 @@
+"""Statistics that a faulty spell does not move."""
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, median_filter
+
+from aws_recon.core.timeline import Timeline
+
+_LARGEST_SAMPLE = 12_000  # steps; more would not change a fit or a spread
+
+
+def thinned(steps: np.ndarray) -> np.ndarray:
+    """An even sample. Its stride shares no factor with 24, so it visits every hour."""
+    stride = next(s for s in range(1 + len(steps) // _LARGEST_SAMPLE, 10**9) if s % 2 and s % 3)
+    return steps[::stride]
+
+
+def spread(errors: np.ndarray) -> float:
+    """The standard deviation of the bulk of `errors`, about zero. Never quite zero itself."""
+    sizes = thinned(np.abs(errors[np.isfinite(errors)]))
+    if not len(sizes):
+        return np.inf
+    middle = int(0.6 * len(sizes))
+    return max(float(np.partition(sizes, middle)[middle]) / 0.8416, 1e-3)
+
+
+def running_median(values: np.ndarray, width: int) -> np.ndarray:
+    """Over `width` known values, however far apart. NaN stays NaN."""
+    known = np.isfinite(values)
+    medians = np.full_like(values, np.nan)
+    if known.any():
+        medians[known] = median_filter(values[known], min(width, known.sum()), mode="mirror")
+    return medians
+
+
+def by_day(values: np.ndarray, timeline: Timeline, fill: float = np.nan) -> np.ndarray:
+    """One row for every 24 hours from the first step."""
+    day = timeline.steps_per_day
+    return np.pad(values, (0, -len(values) % day), constant_values=fill).reshape(-1, day)
+
+
+def daily_mean(values: np.ndarray, timeline: Timeline, least_share: float = 0.25) -> np.ndarray:
+    rows = by_day(values, timeline)
+    count = np.isfinite(rows).sum(1)
+    enough = count >= least_share * timeline.steps_per_day
+    return np.where(enough, np.nansum(rows, 1) / np.maximum(count, 1), np.nan)
+
+
+def daily_total(values: np.ndarray, timeline: Timeline) -> np.ndarray:
+    """What was caught in the steps that have a value, on days with a third of them or more."""
+    caught = np.nansum(by_day(values, timeline), 1)
+    return np.where(np.isnan(daily_mean(values, timeline, 1 / 3)), np.nan, caught)
+
+
+def each_step(daily: np.ndarray, timeline: Timeline) -> np.ndarray:
+    return np.repeat(daily, timeline.steps_per_day)[: len(timeline)]
+
+
+def steps_of(first_day: int, stop_day: int, timeline: Timeline) -> slice:
+    return slice(first_day * timeline.steps_per_day, stop_day * timeline.steps_per_day)
+
+
+def residuals(design: np.ndarray, target: np.ndarray, day: int, shrink: float) -> np.ndarray:
+    """Of a ridge regression that is refitted without the steps and days that stand out.
+
+    Rows of `design` are regressors of about unit size, and `day` is the number of steps in one.
+    `shrink` is the penalty for each step, so that a short record cannot bend the slow terms.
+    """
+    steps = thinned(np.flatnonzero(np.isfinite(target)))
+    rows = np.vstack([design[:, steps], np.ones(len(steps))])
+    centre = np.median(target[steps])
+    wanted = target[steps] - centre
+    penalty = np.diag(np.append(np.full(len(design), shrink * len(steps)), 1e-9))
+    gram, moment = rows @ rows.T + penalty, rows @ wanted
+    days = np.unique(steps // day, return_inverse=True)[1]
+    errors = wanted
+    for refit in range(5):
+        levels = np.bincount(days, errors) / np.bincount(days)
+        odd_days = np.abs(levels - np.median(levels)) > 2.5 * spread(levels - np.median(levels))
+        odd_days = maximum_filter1d(odd_days, 3) if refit else odd_days
+        odd = odd_days[days] | (np.abs(errors) > 5 * spread(errors))
+        if odd.mean() > 0.6:
+            odd[:] = False
+        left_out = rows[:, odd]
+        weights = np.linalg.solve(gram - left_out @ left_out.T, moment - left_out @ wanted[odd])
+        errors = wanted - weights @ rows
+    fitted = weights[:-1].astype(design.dtype) @ design
+    return (target - centre - weights[-1] - fitted).astype(np.float32)

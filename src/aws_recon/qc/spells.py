@@ -1,0 +1,93 @@
+"""Days on end during which a sensor is off to one side, and who is to blame for them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from aws_recon.core.series import runs
+from aws_recon.qc.expectation import Opinions
+from aws_recon.qc.robust import running_median
+
+Numbers = float | np.floating | np.ndarray
+FEWEST_DAYS = 20  # in a record, to know what is usual for it
+LONGEST_SHARE = 0.4  # of a record; beyond that, the rest of it may be what is wrong
+
+
+@dataclass(frozen=True)
+class Spell:
+    days: slice
+    count: int  # of its days with values
+    size: float  # the typical error, with its sign
+    sigmas: float  # that error, in the usual errors of a spell of this length
+    blame: float  # log odds that this station is wrong, rather than its closest witness
+    minority: bool  # the rest of the record is long enough to be the standard
+
+
+class Search:
+    """Looks for spells whose error is `least` or more, in a column's daily opinions."""
+
+    def __init__(self, opinions: Opinions, least: float) -> None:
+        self.least = least
+        self.error, self.usual = opinions.verdict()
+        # What the others say without the closest witness, which could be the one at fault.
+        closest = np.argmax(opinions.weights(), 0)
+        self.self_judged = closest == 0
+        self.second, self.second_usual = opinions.without(closest).verdict()
+
+    def spells(self, smoothing: int) -> Iterator[Spell]:
+        """Where the error, as a median of `smoothing` days, keeps to one side."""
+        days = np.flatnonzero(np.isfinite(self.error))
+        if len(days) < FEWEST_DAYS:
+            return
+        smooth = running_median(self.error[days], smoothing)
+        threshold = np.maximum(self.least / 2, 2 * self.usual[days] / smoothing**0.25)
+        for sign in (1, -1):
+            starts, stops = runs(sign * smooth > threshold)
+            lengths = stops - starts
+            bridged = np.minimum(np.minimum(lengths[1:], lengths[:-1]) // 2, smoothing)
+            joined = np.flatnonzero(starts[1:] - stops[:-1] <= bridged)
+            starts, stops = np.delete(starts, joined + 1), np.delete(stops, joined)
+            for start, stop in zip(starts, stops, strict=True):
+                yield from self._cores(days[start:stop], sign)
+
+    def _cores(self, days: np.ndarray, sign: int) -> Iterator[Spell]:
+        """Without the odd weather at a fault's sides, and the days of a neighbour's fault."""
+        errors = sign * self.error[days]
+        if len(days) < 2 or (size := np.quantile(errors, 0.7)) < self.least:
+            return
+        blame = self._blame(self.second[days], self.error[days], self.second_usual[days])
+        theirs = (blame < -1) & ~self.self_judged[days]
+        scores = np.where(theirs, -1, np.clip(2 * errors / size - 1, -1, 1))
+        gained = np.concatenate([[0], scores.cumsum()])
+        stop = int(np.argmax(gained - np.minimum.accumulate(gained)))
+        if not stop:
+            return
+        start = int(np.argmin(gained[:stop]))
+        if np.median(errors[start:stop]) >= self.least:
+            yield self.weigh(slice(days[start], days[stop - 1] + 1))
+        yield from self._cores(days[:start], sign)
+        yield from self._cores(days[stop:], sign)
+
+    def weigh(self, span: slice) -> Spell:
+        days = span.start + np.flatnonzero(np.isfinite(self.error[span]))
+        size = float(np.median(self.error[days]))
+        # Weather that the witnesses miss lasts for days, so length averages little of it away.
+        averaging = min(len(days), 30) ** 0.2
+        sigmas = abs(size) / float(np.median(self.usual[days])) * averaging
+        blame, heard = np.inf, days[np.isfinite(self.second[days])]
+        if self.self_judged[days].mean() < 0.5:
+            noise = np.median(self.second_usual[heard]) / averaging
+            blame = float(self._blame(np.median(self.second[heard]), size, noise))
+        minority = len(days) <= LONGEST_SHARE * np.isfinite(self.error).sum()
+        return Spell(span, len(days), size, sigmas, blame, bool(minority))
+
+    def _blame(self, second: Numbers, error: Numbers, noise: Numbers) -> np.ndarray:
+        """Where both stations are wrong in opposite ways, half of the error is this one's."""
+        half = np.where(np.abs(error) >= 2 * self.least, error / 2, error)
+        return np.maximum(log_odds(second, error, noise), log_odds(second, half, noise))
+
+
+def log_odds(seen: Numbers, size: Numbers, noise: Numbers) -> np.ndarray:
+    """That `seen` is `size` plus noise rather than noise alone, with Student's heavy tails."""
+    return 2.5 * (np.log1p((seen / noise) ** 2 / 4) - np.log1p(((seen - size) / noise) ** 2 / 4))
