@@ -40,7 +40,7 @@ def command(
     from aws_recon.catalog.load import load_catalog, validated
     from aws_recon.evaluation.files import evaluation_files
     from aws_recon.evaluation.text import readable
-    from aws_recon.pipeline.cluster import compute
+    from aws_recon.pipeline.cluster import cluster, compute
     from aws_recon.pipeline.progress import say
     from aws_recon.pipeline.run import opened
 
@@ -49,10 +49,11 @@ def command(
         k: v for k, v in given.items() if v is not None
     }
     settings = validated(EvaluateSettings, chosen, "The command line")
-    with opened(catalog, out, workers, scheduler) as run:
+    with cluster(workers, scheduler), opened(catalog, out) as run:
         scores, files = evaluation_files(run.checked(), run.catalog.fill, settings, compute)
         for name, data in files.items():
             run.write(f"evaluation/{name}", data)
         print(readable(scores) or "The record is too short to hide anything.", flush=True)
-        run.finish()
-    say("The scores by station and the diagnostics are in the folder `evaluation`.")
+        outcome = run.finish()
+    say(f"Scores by station and diagnostics are in {outcome.folder}/evaluation.")
+    outcome.raise_failures()

@@ -92,7 +92,7 @@ def _calendar(timeline: Timeline) -> Arrays:
         **{name: getattr(time, name).to_numpy(float) for name in fields},
         **_harmonics("hour", time.hour.to_numpy() / 24),
         **_harmonics("day_of_month", time.day.to_numpy() / 31),
-        **_harmonics("day_of_year", time.dayofyear.to_numpy() / 365.25),
+        **_harmonics("day_of_year", time.day_of_year.to_numpy() / 365.25),
         **_harmonics("month", time.month.to_numpy() / 12),
     }
 

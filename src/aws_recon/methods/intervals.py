@@ -16,7 +16,7 @@ _BLOCK_DAYS = 5
 _ENOUGH_ERRORS = 60
 _ENOUGH_BLOCKS = 24
 _MOST_REPEATS = 8
-_GROWTH = 3  # from one class of gap length to the next
+_GROWTH = 2  # from one class of gap length to the next
 
 
 def rehearsal_masks(
@@ -92,7 +92,7 @@ def interval(
 
 
 def _length_class(lengths: np.ndarray) -> np.ndarray:
-    return np.digitize(lengths, _GROWTH ** np.arange(1, 14))
+    return np.digitize(lengths, _GROWTH ** np.arange(1, 22))
 
 
 def _size_edges(column: str, sizes: np.ndarray) -> np.ndarray:
