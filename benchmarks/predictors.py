@@ -1,4 +1,4 @@
-"""Extracting stations from gridded files, beside the usual recipe in xarray. The files are simulated.
+"""Extracting stations from simulated gridded files, beside the usual recipe in xarray.
 
 python benchmarks/predictors.py [--stations 50] [--months 12] [--imerg-days 10]
 """
@@ -96,9 +96,7 @@ def main():
         f"ERA5-Land, {size.months} monthly files": ("era5-land", write_era5_land, size.months),
         f"IMERG, {48 * size.imerg_days} half-hourly files": ("imerg", write_imerg, size.imerg_days),
     }
-    print(
-        f"| {size.stations} stations, CPU seconds | aws-recon | aws-recon again | xarray |\n|-|-|-|-|"
-    )
+    print(f"| {size.stations} stations, CPU seconds | aws-recon | again | xarray |\n|-|-|-|-|")
     for label, (dataset, write, amount) in jobs.items():
         with tempfile.TemporaryDirectory() as name, dask.config.set(scheduler="synchronous"):
             folder = Path(name)

@@ -88,6 +88,14 @@ def test_a_request_that_is_too_large_is_split_and_a_cut_off_one_resumes(
     assert_nothing_twice(earth_engine)
 
 
+@MODES
+def test_tasks_that_are_run_again_fetch_nothing_twice(earth_engine, tmp_path, mode):
+    tasks = w.tasks_of(w.catalog_of(tmp_path, RAIN | mode), TIMES)
+    for _ in range(2):
+        assert not tasks["inland"].compute(scheduler="synchronous").holes
+    assert_nothing_twice(earth_engine)
+
+
 def test_a_busy_server_is_asked_again(earth_engine, tmp_path):
     replies = {2: (429, "Too many concurrent aggregations."), 3: (503, "Service unavailable.")}
     earth_engine.trouble = replies.get

@@ -27,7 +27,9 @@ def cds(path):
 
 def resaved(path):
     text = rows().to_csv(index=False, sep=";", decimal=",", date_format="%d/%m/%Y %H:%M")
-    path.write_text(f"ERA5-Land\n\n{text.upper()}\n\n", "utf-16")
+    path.write_text(
+        f"ERA5-Land\n\n{text.upper().replace('_', ' ')}Total{';999' * 12}\n\n", "utf-16"
+    )
 
 
 def workbook(path):

@@ -1,14 +1,13 @@
 """Reading files once for all stations, and keeping each station's share for later runs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-import dask
-from dask.delayed import Delayed
+from dask.delayed import Delayed, delayed
 
 from aws_recon.core.station import Place
-from aws_recon.core.tasks import opaque, task
+from aws_recon.core.tasks import opaque
 from aws_recon.pipeline.folder import Folder
 from aws_recon.predictors.cache import digest, kept_tracks, read_note, write_note
 from aws_recon.predictors.sources import Job
@@ -23,7 +22,7 @@ class Block:
 
     version: str  # changes with the data
     read: Reader
-    station: str | None = None  # if it serves only one
+    stations: Collection[str] | None = None  # if it serves only these
     after: Delayed | None = None  # the task that brings it
 
 
@@ -34,22 +33,22 @@ def block_tasks(job: Job, blocks: Sequence[Block], stations_at_once: int) -> dic
     done = _done(job.cache, top, {block.version for block in blocks})
     readings = defaultdict(list)
     for block in blocks:
-        served = (place for place in keys if block.station in (None, place.id))
+        served = (place for place in keys if block.stations is None or place.id in block.stations)
         new = [place for place in served if keys[place] not in done[block.version]]
         for start in range(0, len(new), stations_at_once):
             some = {place: keys[place] for place in new[start : start + stations_at_once]}
-            reading = task(
-                _read, opaque(block.read), block.version, opaque(some), top, cache, block.after
+            reading = delayed(_read)(
+                opaque(block.read), block.version, opaque(some), top, cache, block.after
             )
             readings[tuple(some)].append(reading)
     awaited = defaultdict(list)
     for places, tasks in readings.items():
-        together = dask.delayed(len)(tasks)  # one edge for each station, not one for each block
+        together = delayed(_wait)(*tasks)  # one edge for each station, not one for each block
         for place in places:
             awaited[place].append(together)
     versions = opaque([block.version for block in blocks])
     return {
-        place.id: task(_collect, cache, f"{top}/{key}", versions, *awaited[place])
+        place.id: delayed(_collect)(cache, f"{top}/{key}", versions, *awaited[place])
         for place, key in keys.items()
     }
 
@@ -77,6 +76,10 @@ def _read(
             cache.write(f"{top}/{key}/{version}", to_bytes(joined(found.pop(place.id))))
     stations = list(keys.values())
     write_note(cache, f"{top}/read/{version}.{digest(stations)}", stations)
+
+
+def _wait(*after: object) -> None:
+    pass
 
 
 def _collect(cache: Folder, folder: str, versions: list[str], *after: object) -> list[Track]:

@@ -55,7 +55,7 @@ def serves(place: Place, cell: Point, spacing: float, own: bool) -> bool:
     if own:
         return bool(distances_km(place, [cell])[0] <= LAND_REACH_KM)
     east = abs(turn(np.array(cell[1]), np.array(place.longitude)))
-    return bool(max(abs(cell[0] - place.latitude), east) < spacing - 1e-3)
+    return bool(max(abs(cell[0] - place.latitude), float(east)) < spacing - 1e-3)
 
 
 def outside(place: Place, product: str) -> InputError:

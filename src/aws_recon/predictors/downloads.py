@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from dask.delayed import Delayed
+from dask.delayed import Delayed, delayed
 
-from aws_recon.core.tasks import opaque, task
+from aws_recon.core.tasks import opaque
 from aws_recon.errors import InputError
 from aws_recon.pipeline.folder import Folder
 from aws_recon.predictors.cache import kept_tracks
@@ -41,6 +41,11 @@ class Shelf:
         ]
         return [piece for piece in found if piece.span.within(wanted).days]
 
+    def holds(self, piece: Piece) -> bool:
+        """Dask runs finished tasks again when it loses their worker, so each looks first."""
+        kept = (one.span for one in self.pieces(piece.span) if one.final >= piece.final)
+        return not piece.span.without(kept)
+
     def put(self, piece: Piece, data: bytes) -> None:
         self.cache.write(f"{self.folder}/{piece.name}", data)
 
@@ -69,7 +74,7 @@ def in_lanes(requests: Sequence[Callable[[], None]], lanes: int) -> list[Delayed
     tasks: list[Delayed] = []
     for request in requests:
         before = tasks[-lanes] if len(tasks) >= lanes else None
-        tasks.append(task(_download, opaque(request), before))
+        tasks.append(delayed(_download)(opaque(request), before))
     return tasks
 
 

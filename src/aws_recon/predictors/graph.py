@@ -2,16 +2,16 @@
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from dask.delayed import Delayed
+from dask.delayed import Delayed, delayed
 
 from aws_recon.catalog.model import Catalog
 from aws_recon.core import metadata
 from aws_recon.core.station import Place
-from aws_recon.core.tasks import opaque, task
+from aws_recon.core.tasks import opaque
 from aws_recon.core.timeline import Timeline
 from aws_recon.pipeline.folder import Folder, folder_at
 from aws_recon.predictors import spans
@@ -31,20 +31,16 @@ def extract_tasks(
     places = [place for place in catalog.places if place.id in wanted]
     if not places:
         return {}
-    given: dict[str, dict[str, list[Delayed]]] = {place.id: defaultdict(list) for place in places}
-    for entry in dict.fromkeys(catalog.predictors):
-        job = Job(entry, catalog, timeline, places, cache)
-        for station, tracks in source_of(entry).tracks(job).items():
-            given[station][entry.product].append(tracks)
-    shared = opaque(timeline)
+    entries = list(dict.fromkeys(catalog.predictors))
+    given = [source_of(one).tracks(Job(one, catalog, timeline, places, cache)) for one in entries]
+    common = [opaque(one) for one in (timeline, cache, [entry.product for entry in entries])]
+    # Tasks go in one by one: for a list of them, Dask would walk the whole graph at each station.
     return {
-        place.id: task(
-            _extract,
+        place.id: delayed(_extract)(
             opaque(place),
-            shared,
-            dict(given[place.id]),
-            opaque(cache),
             _note_name(catalog, timeline, place),
+            *common,
+            *(tasks[place.id] for tasks in given),
         )
         for place in places
     }
@@ -73,12 +69,15 @@ def attributes(catalog: Catalog, predictor: str) -> dict[str, Any]:
 
 def _extract(
     place: Place,
-    timeline: Timeline,
-    given: Mapping[str, list[list[Track]]],
-    cache: Folder,
     note: str,
+    timeline: Timeline,
+    cache: Folder,
+    products: list[str],
+    *given: list[Track],
 ) -> Extracted:
-    tracks = {product: [one for some in lists for one in some] for product, lists in given.items()}
+    tracks: dict[str, list[Track]] = defaultdict(list)
+    for product, found in zip(products, given, strict=True):
+        tracks[product] += found
     for product, found in tracks.items():
         if not found and product != OWN_FORM:
             raise outside(place, product)

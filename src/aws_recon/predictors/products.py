@@ -51,7 +51,7 @@ class Product:
 
     def fields_in(self, names: Iterable[str]) -> dict[str, Field]:
         """Which of a file's variables or columns to read."""
-        spelled = {name.strip().lower(): name for name in names}
+        spelled = {"_".join(name.lower().split()): name for name in names}
         found = {}
         for field in self.fields:
             if name := next(filter(spelled.__contains__, field.names.split()), None):

@@ -15,7 +15,7 @@ from aws_recon.catalog.predictors import PredictorSource
 from aws_recon.core.station import Place
 from aws_recon.errors import InputError, require
 from aws_recon.predictors import ee_client
-from aws_recon.predictors.blocks import Block, block_tasks
+from aws_recon.predictors.blocks import Block, Reader, block_tasks
 from aws_recon.predictors.cache import digest
 from aws_recon.predictors.cells import candidates
 from aws_recon.predictors.downloads import Shelf, in_lanes, to_fetch
@@ -36,7 +36,8 @@ def tracks(job: Job) -> dict[str, Delayed]:
     shelf = Shelf(job.cache, f"regions/{entry.product}_{box}/fetched")
     kept = shelf.pieces(Span(dt.date.min, dt.date.max))
     [lacks] = to_fetch([shelf], wanted, partial(ee_client.offer, entry, wanted))
-    calls, readers = {}, {}
+    calls = {}
+    readers: dict[Span, tuple[str, Reader]] = {}
     for year, chunk, steps in _chunks(entry, wanted):
         url = job.cache.url(f"regions/{entry.product}_{box}/{year}.zarr")
         if steps.start == 0 or not readers:
@@ -157,6 +158,8 @@ def _fetch_all(entry: PredictorSource, shelf: Shelf, url: str, pieces: Sequence[
 
 
 def _fetch(entry: PredictorSource, shelf: Shelf, url: str, piece: Piece) -> None:
+    if shelf.holds(piece):
+        return
     stamps = _stamps(entry, piece.span)
     first = np.searchsorted(_stamps(entry, _year(piece.span.start.year)), stamps[0])
     steps = slice(first, first + len(stamps))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -89,12 +90,17 @@ def _axis(dataset: xr.Dataset, names: tuple[str, ...], where: str) -> xr.DataArr
 def _stamps(time: xr.DataArray, where: str) -> np.ndarray:
     """By hand, as IMERG labels its ordinary dates with the Julian calendar."""
     unit, _, epoch = str(time.attrs.get("units", "")).partition(" since ")
-    origin = pd.to_datetime(epoch, utc=True, errors="coerce")
+    origin = _epoch(epoch)
     if unit not in _SECONDS or pd.isna(origin):
         raise InputError(f"{where}: `{time.name}` needs units such as 'hours since 1900-01-01'.")
     minutes = np.round(np.atleast_1d(time.values).astype(np.float64) * _SECONDS[unit] / 60)
     start = origin.tz_localize(None).to_datetime64()
     return (start + minutes.astype("timedelta64[m]")).astype("datetime64[ns]")
+
+
+@cache
+def _epoch(text: str) -> pd.Timestamp:
+    return pd.to_datetime(text, utc=True, errors="coerce")
 
 
 def _provisional(dataset: xr.Dataset, where: str) -> np.ndarray:

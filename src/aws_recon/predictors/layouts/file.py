@@ -58,7 +58,7 @@ def _tracks(
     """None if it has none of the product's variables."""
     if data is None or data.startswith(_NETCDF):
         with netcdf_grid(where, data, product) as grid:
-            return grid and list(grid_tracks(grid, PRODUCTS[product], places, own=own))
+            return list(grid_tracks(grid, PRODUCTS[product], places, own=own)) if grid else None
     if data.startswith(_GRIB):
         raise InputError(f"{where} is GRIB. Ask the Climate Data Store for NetCDF instead.")
     return table_tracks(where, data, PRODUCTS[product], places, own)

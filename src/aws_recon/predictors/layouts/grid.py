@@ -40,15 +40,16 @@ def grid_tracks(
         for start in range(begin, max(end, begin + 1), length):
             during = slice(start, min(start + length, end))
             slab = _Slab(variable, grid, during, tiles)
-            for station, cells in choices.items():
-                cell, raw, provisional = slab.first_with_values(cells)
-                where = f"{grid.where}: `{name}`"
-                values = converted(raw, field, variable.attrs.get("units"), where)
-                home = None if grid.is_point else next(iter(cells))
-                yield station, Track(
-                    field.predictor, ends[during], values, provisional, product.minutes,
-                    running, cell, home,
-                )  # fmt: skip
+            cells, raw, marks = zip(*map(slab.first_with_values, choices.values()), strict=True)
+            units, where = variable.attrs.get("units"), f"{grid.where}: `{name}`"
+            values = converted(np.array(raw), field, units, where)
+            for row, (station, around) in enumerate(choices.items()):
+                home = None if grid.is_point else next(iter(around))
+                series = ends[during], values[row], marks[row]
+                yield (
+                    station,
+                    Track(field.predictor, *series, product.minutes, running, cells[row], home),
+                )
 
 
 def _choices_on(grid: Grid, product: Product, places: Sequence[Place], own: bool) -> Choices:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from urllib.parse import unquote
 
 import numpy as np
@@ -28,6 +29,7 @@ def table_tracks(
 ) -> list[tuple[str, Track]] | None:
     """None if the table has none of the product's variables."""
     values = [name for field in product.fields for name in field.names.split()]
+    values += [name.replace("_", " ") for name in values]
     layout = Layout(
         TIME_COLUMNS,
         numbers=[*values, _GIOVANNI, *_LATITUDE, *_LONGITUDE, "expver"],
@@ -56,7 +58,10 @@ def _tracks(
     table: Table, fields: dict[str, Field], product: Product, places: Sequence[Place], own: bool
 ) -> Iterator[tuple[str, Track]]:
     stamps = stamps_in(table, product.step)
-    rows = pd.DataFrame(_points(table, len(stamps), own))[~np.isnat(stamps)]
+    dated = ~np.isnat(stamps)  # not so a spreadsheet's row of totals
+    table = replace(table, cells={index: one.filter(dated) for index, one in table.cells.items()})
+    stamps = stamps[dated]
+    rows = pd.DataFrame(_points(table, len(stamps), own))
     provisional = _provisional(table, fields, len(stamps))
     chosen = re.search(r"units=([^)&]+)", unquote(str(table.preamble)))  # in Giovanni's address
     columns = {
@@ -65,7 +70,7 @@ def _tracks(
         )
         for name, field in fields.items()
     }
-    time_series = bool(table.find("valid_time")) and not table.find("expver")
+    time_series = bool(table.find("valid*time")) and not table.find("expver")
     points = rows.groupby(["name", "latitude", "longitude"], dropna=False)
     for (label, latitude, longitude), part in points:
         at = part.index.to_numpy()

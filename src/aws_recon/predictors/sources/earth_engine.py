@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from dask.delayed import Delayed
+from dask.delayed import Delayed, delayed
 
 from aws_recon.catalog.model import Catalog
 from aws_recon.catalog.predictors import PredictorSource
 from aws_recon.core.station import Place
-from aws_recon.core.tasks import opaque, task
+from aws_recon.core.tasks import opaque
 from aws_recon.errors import InputError
 from aws_recon.pipeline.folder import Folder
 from aws_recon.predictors import ee_client, region
@@ -57,8 +57,8 @@ def tracks(job: Job) -> dict[str, Delayed]:
         for cell in some:
             awaited[cell].append(download)
     return {
-        station: task(
-            Shelf.tracks, opaque(_shelf(job.cache, entry, cell)), opaque(wanted), *awaited[cell]
+        station: delayed(Shelf.tracks)(
+            opaque(_shelf(job.cache, entry, cell)), opaque(wanted), *awaited[cell]
         )
         for station, cell in cell_of.items()
     }
@@ -126,6 +126,9 @@ def _by_cell(rows: pd.DataFrame) -> dict[Point, pd.DataFrame]:
 
 def _fetch(cache: Folder, entry: PredictorSource, cells: Sequence[Point], piece: Piece) -> None:
     product = PRODUCTS[entry.product]
+    cells = [cell for cell in cells if not _shelf(cache, entry, cell).holds(piece)]
+    if not cells:
+        return
     rows = _rows(entry, cells, piece.span)
     groups = _by_cell(rows)
     if strays := set(groups) - set(cells):

@@ -18,7 +18,7 @@ from aws_recon.pipeline.keys import key_of
 from aws_recon.predictors import spans
 from aws_recon.predictors.assemble import OWN_FORM
 from aws_recon.predictors.blocks import Block, block_tasks
-from aws_recon.predictors.cache import digest
+from aws_recon.predictors.cache import digest, read_note, write_note
 from aws_recon.predictors.cells import outside
 from aws_recon.predictors.layouts.file import file_tracks
 from aws_recon.predictors.layouts.grid import chunk_shape
@@ -38,6 +38,10 @@ class File(NamedTuple):
     station: str | None  # if the catalog gives it to one
 
     @property
+    def stations(self) -> set[str] | None:
+        return None if self.station is None else {self.station}
+
+    @property
     def is_store(self) -> bool:
         return self.url.rstrip("/").endswith(".zarr")
 
@@ -45,20 +49,11 @@ class File(NamedTuple):
 def tracks(job: Job) -> dict[str, Delayed]:
     entry, files = job.entry, _files(job.entry, job.catalog)
     if entry.product == OWN_FORM:
-        _first_with_a_station(files, job.catalog)
-        blocks = [
-            Block(
-                key_of(_version(file), str(job.catalog.day)),
-                partial(own_tracks, file.url, job.catalog),
-                file.station,
-            )
-            for file in files
-        ]
-        return block_tasks(job, blocks, _OWN_STATIONS_AT_ONCE)
+        return block_tasks(job, _own_blocks(job, files), _OWN_STATIONS_AT_ONCE)
     blocks = [block for file in files if file.is_store for block in _store_blocks(job, file)]
     for batch in _batches([file for file in files if not file.is_store]):
         version = key_of([_version(file) for file in batch])
-        blocks.append(Block(version, partial(_read, batch, entry.product), batch[0].station))
+        blocks.append(Block(version, partial(_read, batch, entry.product), batch[0].stations))
     return block_tasks(job, blocks, len(job.places))
 
 
@@ -78,9 +73,8 @@ def probe(entry: PredictorSource, catalog: Catalog) -> str:
     files, product = _files(entry, catalog), entry.product
     counted = f"{len(files)} file{'s' * (len(files) > 1)}"
     if product == OWN_FORM:
-        return (
-            f"{counted}; the first has {len(_first_with_a_station(files, catalog))} of the stations"
-        )
+        lacking = _lacking({one for file in files for one in stations_in(file.url)}, entry, catalog)
+        return f"{counted}, with nothing for {', '.join(sorted(lacking))}" if lacking else counted
     places = [place for place in catalog.places if entry.station in (None, place.id)]
     left, names = list(places), set()
     for file in (batch[0] for batch in _batches(files)):
@@ -151,16 +145,30 @@ def _store_blocks(job: Job, file: File) -> Iterator[Block]:
         stamps = grid.stamps[steps]
         recent = _may_change_unseen(file) and (stamps >= unsettled).any()
         key = key_of(version, stamps, spans.today() if recent else None)
-        yield Block(key, partial(zarr_tracks, file.url, job.entry.product, steps), file.station)
+        yield Block(key, partial(zarr_tracks, file.url, job.entry.product, steps), file.stations)
 
 
-def _first_with_a_station(files: Sequence[File], catalog: Catalog) -> list[str]:
+def _own_blocks(job: Job, files: Sequence[File]) -> list[Block]:
+    """Each file is read for the stations that it holds, as there is often one for each."""
+    keys, held = [key_of(_version(file), str(job.catalog.day)) for file in files], []
+    for file, key in zip(files, keys, strict=True):
+        note = f"files/{OWN_FORM}/stations/{key}.json"
+        if not job.cache.exists(note):
+            write_note(job.cache, note, stations_in(file.url))
+        held.append(set(read_note(job.cache, note)))
+    lacking = _lacking(set().union(*held), job.entry, job.catalog)
+    held[0] |= lacking  # they get its predictors as holes
+    return [
+        Block(key, partial(own_tracks, file.url, job.catalog), file.stations or stations)
+        for file, key, stations in zip(files, keys, held, strict=True)
+    ]
+
+
+def _lacking(held: set[str], entry: PredictorSource, catalog: Catalog) -> set[str]:
     ids = {station.id for station in catalog.stations}
-    for file in files:
-        known = stations_in(file.url)
-        if shared := [station for station in known if station in ids]:
-            return shared
-    raise InputError(
-        f"{files[-1].url} has predictors for {', '.join(known[:5])}, but for none of the "
-        "catalog's stations. Give them the same ids."
-    )
+    if not ids & held:
+        raise InputError(
+            f"{entry.files} has predictors for {', '.join(sorted(held)[:5])}, but for none of the "
+            "catalog's stations. Give them the same ids."
+        )
+    return ids - held

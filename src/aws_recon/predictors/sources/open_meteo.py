@@ -1,19 +1,20 @@
 """ERA5-Land and ERA5 from Open-Meteo, which needs no account."""
 
 import datetime as dt
+import logging
 from collections import defaultdict
 from functools import partial
 
 import httpx
 import numpy as np
-from dask.delayed import Delayed
+from dask.delayed import Delayed, delayed
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from aws_recon.catalog.model import Catalog
 from aws_recon.catalog.predictors import PredictorSource
 from aws_recon.core.physics import wind_components
 from aws_recon.core.station import Place
-from aws_recon.core.tasks import opaque, task
+from aws_recon.core.tasks import opaque
 from aws_recon.errors import InputError
 from aws_recon.predictors import allowance, spans
 from aws_recon.predictors.cells import point
@@ -23,7 +24,9 @@ from aws_recon.predictors.sources import Job
 from aws_recon.predictors.spans import ONE_DAY, Offer, Piece, Span
 from aws_recon.predictors.track import Track, to_bytes
 
-TERMS = "Open-Meteo is free for non-commercial use only, and must be credited (CC BY 4.0)"
+logger = logging.getLogger(__name__)
+
+_TERMS = "Open-Meteo is free for non-commercial use only, and must be credited (CC BY 4.0)"
 _URL = "https://archive-api.open-meteo.com/v1/archive"
 _FIRST_DAY, _LAG = dt.date(1940, 1, 1), 5 * ONE_DAY
 _DAYS_AT_ONCE = 366
@@ -65,13 +68,16 @@ def tracks(job: Job) -> dict[str, Delayed]:
         for piece in pieces
         for year in piece.cut(_DAYS_AT_ONCE)
     ]
+    if calls := sum(_cost(piece) for _, _, piece in requests):
+        limits = "{:,} a minute, {:,} an hour and {:,} a day".format(*allowance.LIMITS.values())
+        logger.warning("%s. This run needs %.0f calls, of %s.", _TERMS, calls, limits)
     # One lane: requests never overlap, so one file can keep the count for all workers.
     downloads = in_lanes([partial(_fetch, job.entry, *request) for request in requests], 1)
     awaited = defaultdict(list)
     for (shelf, _, _), download in zip(requests, downloads, strict=True):
         awaited[shelf.folder].append(download)
     return {
-        station: task(Shelf.tracks, opaque(shelf), opaque(wanted), *awaited[shelf.folder])
+        station: delayed(Shelf.tracks)(opaque(shelf), opaque(wanted), *awaited[shelf.folder])
         for station, shelf in shelf_of.items()
     }
 
@@ -83,11 +89,17 @@ def versions(entry: PredictorSource, catalog: Catalog) -> None:
 def probe(entry: PredictorSource, catalog: Catalog) -> str:
     place, day = catalog.places[0], dt.date(2020, 1, 1)
     found = _ask(entry, place, Piece(Span(day, day + ONE_DAY), True), timeout=15)
-    return f"{len(found[0].ends)} hours of {day} came for station {place.id}. {TERMS}"
+    return f"{len(found[0].ends)} hours of {day} came for station {place.id}. {_TERMS}"
+
+
+def _cost(piece: Piece) -> float:
+    """In calls, as Open-Meteo counts them."""
+    return max(1, piece.span.days / 14 * len(_HOURLY) / 10)
 
 
 def _fetch(entry: PredictorSource, shelf: Shelf, place: Place, piece: Piece) -> None:
-    cost = max(1, piece.span.days / 14 * len(_HOURLY) / 10)  # in calls, as Open-Meteo counts
+    if shelf.holds(piece):
+        return
     for attempt in Retrying(
         retry=retry_if_exception_type((_BusyError, UnreachableError)),
         stop=stop_after_attempt(_ATTEMPTS),
@@ -96,7 +108,7 @@ def _fetch(entry: PredictorSource, shelf: Shelf, place: Place, piece: Piece) -> 
         reraise=True,
     ):
         with attempt:
-            allowance.spend(shelf.cache, cost)
+            allowance.spend(shelf.cache, _cost(piece))
             found = _ask(entry, place, piece, timeout=120)
     if not piece.final:  # the latest days may still be empty: they are asked for again
         complete = found[0].ends[np.isfinite([track.values for track in found]).all(axis=0)]
