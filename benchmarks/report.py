@@ -14,16 +14,20 @@ from playwright.sync_api import Playwright, sync_playwright
 OPENINGS = 3
 
 
-def opening(playwright: Playwright, report: Path) -> tuple[float, float, str]:
-    """Seconds until every chart is drawn, seconds to show another series, and its resolution."""
+def opening(playwright: Playwright, report: Path) -> tuple[float, float, float, str]:
+    """Seconds to draw every chart, as CPU time too; seconds to change series; the resolution."""
     browser = playwright.chromium.launch(
         executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
     )
     page = browser.new_page(viewport={"width": 1440, "height": 900}, offline=True)
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Performance.enable")
     started = time.perf_counter()
     page.goto(report.resolve().as_uri())
     page.wait_for_selector("body[data-ready] #series-title:not(:empty)")
     opened = time.perf_counter() - started
+    metrics = devtools.send("Performance.getMetrics")["metrics"]
+    cpu = next(metric["value"] for metric in metrics if metric["name"] == "ProcessTime")
     resolution = page.inner_text("#series-resolution") or "That of the record."
     tab = page.locator("#station-columns button").last
     label = tab.inner_text()
@@ -32,20 +36,21 @@ def opening(playwright: Playwright, report: Path) -> tuple[float, float, str]:
     page.wait_for_selector(f"#series-title:has-text('{label}')")
     changed = time.perf_counter() - started
     browser.close()
-    return opened, changed, resolution
+    return opened, cpu, changed, resolution
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("reports", nargs="+", type=Path)
-    print("| Report | Size | Opens in | Another series | Resolution |\n|-|-|-|-|-|")
+    print("| Report | Size | Opens in | CPU | Another series | Resolution |\n|-|-|-|-|-|-|")
     with sync_playwright() as playwright:
         for report in parser.parse_args().reports:
             runs = [opening(playwright, report) for _ in range(OPENINGS)]
-            opened, changed, resolutions = zip(*runs, strict=True)
+            opened, cpu, changed, resolutions = zip(*runs, strict=True)
             print(
                 f"| {report.resolve().parent.name} | {report.stat().st_size / 1e6:.1f} MB "
-                f"| {median(opened):.2f} s | {median(changed):.2f} s | {resolutions[0]} |"
+                f"| {median(opened):.2f} s | {median(cpu):.2f} s | {median(changed):.2f} s "
+                f"| {resolutions[0]} |"
             )
 
 

@@ -30,6 +30,9 @@ def network(tmp_path_factory):
 def test_files_pass_the_compliance_checker(tmp_path):
     checker = Path(sys.executable).with_name("compliance-checker")
     means = hourly().drop_vars([n for n in hourly().data_vars if "_min" in n or "_max" in n])
+    means["wind_speed"] = means.wind_speed.assign_attrs(
+        height=2.0, height_units="m", cell_methods="time: mean (comment: of logged point values)"
+    )
     (tmp_path / "station.nc").write_bytes(station_netcdf(means.isel(station=[0])))
     some_heights = few(hourly(), "air_temperature_max").drop_attrs(deep=False)
     write_netcdf(

@@ -95,7 +95,10 @@ def test_attention_names_what_needs_a_decision():
             "method": ["fusion", "linear", "neighbour-regression"],
             "error": [1.5, 1.0, 0.1],
             "filled": [1, 1, 0.2],  # the third filled too little to be a rival
-            "station": "", "variable": "air_temperature", "group": "all", "coverage": 0.7,
+            "station": "",
+            "variable": "air_temperature",
+            "group": "all",
+            "coverage": 0.7,
         }
     )
     ingest = pd.DataFrame({"file": ["raw/a.csv", "raw/b.csv"], "rows_skipped": [0, 12]})

@@ -3,9 +3,11 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from export.records import HOSTILE, SPIKE, daily, hourly, stations_of
+from export.records import HOSTILE, SPIKE, daily, hourly, reconstructed, stations_of
 
 import aws_recon
+from aws_recon import diagnostics
+from aws_recon.demo.simulate import simulate
 from aws_recon.evaluation.results import score_table
 from aws_recon.qc.api import episodes
 from aws_recon.report.build import report_html
@@ -117,3 +119,27 @@ def test_a_daily_network_with_its_evaluation_and_an_empty_station(opened):
     assert "F2: no values" in page.inner_text("#attention")
     page.select_option("#station-id", "1")
     assert "no values" in page.inner_text("#station-facts")
+
+
+def test_every_diagnostic_is_drawn(opened):
+    observations, predictors = simulate(stations=2, days=60, faults=False)
+    observations = observations[["air_temperature", "precipitation"]]
+    scores = aws_recon.evaluate(observations, methods=["linear", "mean"])
+    tables = {
+        "scores": score_table(scores),
+        "gap_lengths": diagnostics.gap_lengths(observations),
+        "station_pairs": diagnostics.station_pairs(observations),
+        "normality": diagnostics.normality(observations),
+        "missingness": diagnostics.missingness(observations, predictors),
+        "rain_products": diagnostics.rain_products(observations, predictors),
+        "feature_importance": diagnostics.feature_importance(observations, predictors),
+    }
+    page = opened(
+        reconstructed(observations),
+        tables={f"evaluation/{name}": table for name, table in tables.items()},
+    )
+    for name in list(tables)[1:]:
+        assert page.locator(f"#{name} :is(table, .bars, svg)").count() == 1, name
+    assert "–" not in page.inner_text("#missingness tbody")
+    page.select_option("#evaluation-column", "precipitation")
+    assert "POD" in page.inner_text("#comparison")

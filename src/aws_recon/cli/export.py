@@ -31,10 +31,7 @@ def command(
         Format, typer.Option("--format", case_sensitive=False, help="The kind of file.")
     ] = Format.CSV,
     step: Annotated[
-        Step | None,
-        typer.Option(
-            case_sensitive=False, help="Hourly, daily or monthly.", show_default="the record's"
-        ),
+        Step | None, typer.Option(help="Hourly, daily or monthly.", show_default="the record's")
     ] = None,
     observed_only: Annotated[
         bool, typer.Option("--observed-only", help="Leave the filled values out.")

@@ -139,7 +139,7 @@ def _define(file: netCDF4.Dataset, arrays: dict[str, xr.DataArray], coordinates:
         role = split_name(name)[1]
         variable = file.createVariable(
             name,
-            FLAG_TYPES.get(role, array.dtype),
+            FLAG_TYPES.get(role, array.dtype.type),
             array.dims,
             compression="zlib",
             complevel=1,

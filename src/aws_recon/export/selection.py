@@ -55,7 +55,7 @@ class Selection:
             stamps = self._month_starts[:-1].astype("M8[ns]")
             edges = self._day.ends_of(self._month_starts - DAY).astype("M8[ns]")
             bounds = np.stack([edges[:-1], edges[1:]], axis=1)
-        frame = self.cube.drop_dims("time").assign_attrs(export_notes=self.notes)
+        frame = self.cube.drop_dims("time").compute().assign_attrs(export_notes=self.notes)
         return frame.assign_coords(time=stamps, time_bnds=(("time", "nv"), bounds))
 
     @property

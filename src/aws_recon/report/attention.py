@@ -71,18 +71,21 @@ def findings(
         ),
         (
             f"Fills longer than {_LONG_GAP_DAYS} days",
-            "Longer than any gap that accuracy was measured on. fill.max_gap leaves them empty."
-            if not timeline.daily
-            else "Use them with care for trends and extremes. fill.max_gap leaves them empty.",
+            "Use them with care for trends and extremes. fill.max_gap leaves them empty.",
             _long_fills(digests, timeline),
         ),
         (
             "Gaps that were left empty",
-            "They exceed fill.max_gap, or the method had nothing to fill them from.",
+            "They lie before the first good value or after the last (see fill.extend), exceed "
+            "fill.max_gap, or left the method nothing to fill them from.",
             _by_share(digests, "missing", 0),
         ),
         ("Weak fills", "Compare methods with aws-recon evaluate.", _weak(accuracy)),
-        ("Files with faults", "ingest.csv has the details.", _files(tables.get("ingest", absent))),
+        (
+            "Remarks on the files",
+            "ingest.csv has the details.",
+            _files(tables.get("ingest", absent)),
+        ),
         (
             "Holes in the predictors",
             "Gaps at those times were filled without them. See predictor_holes.csv.",
@@ -117,17 +120,19 @@ def _empty(cube: xr.Dataset, digests: list[Digest]) -> Iterator[Case]:
 
 
 def _long_episodes(digests: list[Digest], timeline: Timeline, verdict: str) -> Iterator[Case]:
-    """One case for each series and test, which points at its longest episode."""
+    """One case for each station and test, which points at its longest episode."""
     for index, digest in enumerate(digests):
-        spells: dict[tuple[str, str], list[dict]] = {}
+        spells: dict[str, list[dict]] = {}
         for episode in digest["episodes"]:
             long = episode["steps"] >= _LONG_EPISODE_DAYS * timeline.steps_per_day
             if long and episode["verdict"] == verdict and not episode["routine"]:
-                spells.setdefault((episode["column"], episode["test"]), []).append(episode)
-        for (column, test), found in spells.items():
-            steps = sum(episode["steps"] for episode in found)
+                spells.setdefault(episode["test"], []).append(episode)
+        for test, found in spells.items():
+            column, span = found[0]["column"], (found[0]["start"], found[0]["stop"])
+            steps = sum(episode["steps"] for episode in found if episode["column"] == column)
             text = f"{test.replace('_', ' ')}, {duration(steps * timeline.step / HOUR)}"
-            span = found[0]["start"], found[0]["stop"]
+            if others := len({episode["column"] for episode in found}) - 1:
+                text += f" (and {others} more series)"
             yield Case(_subject(digest, column), text, steps, index, column, span)
 
 
@@ -161,12 +166,11 @@ def _weak(accuracy: Mapping[str, Accuracy]) -> Iterator[Case]:
 
 def _files(ingest: pd.DataFrame) -> Iterator[Case]:
     for row in ingest.to_dict("records"):
-        counts = {
-            words: int(row[name]) for name, words in _TROUBLES.items() if row.get(name, 0) > 0
-        }
-        if counts:
-            text = ", ".join(f"{count:,} {words}" for words, count in counts.items())
-            yield Case(row["file"].rpartition("/")[2], text, sum(counts.values()))
+        counts = {words: row[name] for name, words in _TROUBLES.items() if row.get(name, 0) > 0}
+        remarks = [f"{count:,.0f} {words}" for words, count in counts.items()]
+        remarks += [row["notes"]] if pd.notna(row.get("notes")) and row["notes"] else []
+        if remarks:
+            yield Case(row["file"].rpartition("/")[2], "; ".join(remarks), sum(counts.values()))
 
 
 def _holes(holes: pd.DataFrame) -> Iterator[Case]:

@@ -14,7 +14,7 @@ import pandas as pd
 import xarray as xr
 
 from aws_recon.core.station import places_of
-from aws_recon.core.timeline import HOUR, Timeline
+from aws_recon.core.timeline import Timeline
 from aws_recon.core.variables import COLUMNS, aggregation_of
 from aws_recon.export.discovery import catalog_of
 from aws_recon.export.netcdf import labels_of
@@ -130,8 +130,8 @@ def _stations(cube: xr.Dataset, digests: list[Digest]) -> list[dict[str, Any]]:
 
 def _facts(cube: xr.Dataset, timeline: Timeline) -> list[str]:
     catalog = catalog_of(cube)
-    dates = timeline.stamps if timeline.daily else timeline.stamps - HOUR
-    first, last = np.datetime_as_string(dates[[0, -1]], "D")
+    ends = timeline.stamps[0], (timeline.stamps if timeline.daily else timeline.starts)[-1]
+    first, last = np.datetime_as_string(np.array(ends), "D")
     day = catalog.get("day")
     step = f"days ending at {day['ends']} {day['zone']}" if day else "daily"
     method = catalog.get("fill", {}).get("method")

@@ -17,12 +17,12 @@ from aws_recon.report.packing import coarsened, pack_layers
 from aws_recon.report.style import display_of, leading_columns
 
 SERIES_BYTES = 20_000_000  # of the page's 25 MB
-_BYTES_PER_EPISODE = 200  # of a station's budget, which holds the network's list to 100,000
+_BYTES_PER_EPISODE = 500  # of a station's budget, which holds the network's list to 40,000
 _DETAIL_SHARE = 0.2  # of the budget, for full resolution around episodes
 LONGEST_DETAILED = 24 * 14  # steps; a picture of a longer episode has no room for every step
 EPISODE_MARGIN = 48  # steps shown on each side of an episode
 # Steps per point, for the leading columns and for minima and maxima. The first that fits is used.
-_HOURLY_BLOCKS = ((1, 1), (1, 24), (2, 24), (3, 24), (6, 24), (24, 24), (168, 168), (720, 720))
+_HOURLY_BLOCKS = ((1, 1), *((hours, 24) for hours in (1, 2, 3, 4, 6, 24)), (168, 168), (720, 720))
 _DAILY_BLOCKS = ((1, 1), (7, 7), (30, 30), (365, 365))
 
 _ROUTINE = AT_LIMIT | Check.REBUILT  # findings that leave nothing to decide

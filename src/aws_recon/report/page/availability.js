@@ -2,7 +2,9 @@
 
 /** For each kind of a stack, its share of one cell's steps. Empty outside the record. */
 function cellShares(station, column, stack, cell) {
-  const columns = column ? [station.columns[column]].filter(Boolean) : Object.values(station.columns);
+  const columns = column
+    ? [station.columns[column]].filter(Boolean)
+    : Object.values(station.columns);
   const counts = Object.entries(stack).map(([kind, states]) => [
     kind,
     sum(columns.flatMap((one) => states.map((state) => one.availability[state][cell]))),
@@ -15,7 +17,9 @@ function drawAvailability(canvas, stack, column) {
   const row = clamp(Math.floor(330 / data.stations.length), 12, 34);
   canvas.style.height = `${row * data.stations.length + 22}px`;
   const { pen, width } = surface(canvas);
-  const names = data.stations.map((one) => (one.id.length > 14 ? `${one.id.slice(0, 13)}…` : one.id));
+  const names = data.stations.map((one) =>
+    one.id.length > 14 ? `${one.id.slice(0, 13)}…` : one.id,
+  );
   const left = Math.ceil(Math.max(...names.map((name) => pen.measureText(name).width))) + 10;
   const x = (step) => Math.round(left + (Math.min(step, data.steps) / data.steps) * (width - left));
   const colours = Object.fromEntries(Object.keys(stack).map((kind) => [kind, colour(kind)]));
@@ -62,7 +66,8 @@ function drawAvailability(canvas, stack, column) {
 function startAvailability() {
   const select = byId("availability-column");
   const draw = () => {
-    for (const [id, stack] of Object.entries(data.stacks)) drawAvailability(byId(id), stack, select.value);
+    for (const [id, stack] of Object.entries(data.stacks))
+      drawAvailability(byId(id), stack, select.value);
   };
   choose(select, [["", "All variables"], ...columnOptions(Object.keys(data.columns))], draw);
   atEveryWidth(byId("before"), draw);

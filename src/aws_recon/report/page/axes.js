@@ -32,7 +32,8 @@ function valueTicks(low, high, count) {
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = [1, 2, 5, 10].map((factor) => factor * power).find((one) => one >= rough * 0.8);
   const ticks = [];
-  for (let i = Math.ceil(low / step); i * step <= high; i++) ticks.push(+(i * step).toPrecision(10));
+  for (let i = Math.ceil(low / step); i * step <= high; i++)
+    ticks.push(+(i * step).toPrecision(10));
   return ticks;
 }
 

@@ -11,7 +11,8 @@ function chartFrame(width, height, labels, every, low, high) {
     el("text", { x: 34, y: y(tick) + 4, "text-anchor": "end" }, tickText(tick)),
   ]);
   const names = labels.map(
-    (label, i) => i % every === 0 && el("text", { x: x(i), y: height - 5, "text-anchor": "middle" }, label),
+    (label, i) =>
+      i % every === 0 && el("text", { x: x(i), y: height - 5, "text-anchor": "middle" }, label),
   );
   return { x, y, axes: [grid, names] };
 }
@@ -30,15 +31,21 @@ function lineChart(width, labels, lines, { fromZero = false, joined = true, ever
   const [low, high] = [fromZero || least === 0 ? 0 : least - pad, most + pad];
   const { x, y, axes } = chartFrame(width, height, labels, every, low, high);
   const path = (values) =>
-    values.map((value, i) => (value === null ? "" : `${i && values[i - 1] !== null ? "L" : "M"}${x(i)},${y(value)}`)).join("");
+    values
+      .map((value, i) =>
+        value === null ? "" : `${i && values[i - 1] !== null ? "L" : "M"}${x(i)},${y(value)}`,
+      )
+      .join("");
 
-  const bands = lines.filter((line) => line.lows).map(({ lows, highs, kind }) => {
-    const pieces = lows.map((_, i) => {
-      if (!i || [lows[i - 1], lows[i]].includes(null)) return "";
-      return `M${x(i - 1)},${y(lows[i - 1])}V${y(highs[i - 1])}L${x(i)},${y(highs[i])}V${y(lows[i])}Z`;
+  const bands = lines
+    .filter((line) => line.lows)
+    .map(({ lows, highs, kind }) => {
+      const pieces = lows.map((_, i) => {
+        if (!i || [lows[i - 1], lows[i]].includes(null)) return "";
+        return `M${x(i - 1)},${y(lows[i - 1])}V${y(highs[i - 1])}L${x(i)},${y(highs[i])}V${y(lows[i])}Z`;
+      });
+      return el("path", { d: pieces.join(""), fill: colour(kind), opacity: 0.17 });
     });
-    return el("path", { d: pieces.join(""), fill: colour(kind), opacity: 0.17 });
-  });
   const stroke = ({ kind, dash }) => ({
     ...{ fill: "none", stroke: colour(kind), "stroke-dasharray": dash },
     "stroke-width": dash ? 1.6 : 2.2,
@@ -47,11 +54,20 @@ function lineChart(width, labels, lines, { fromZero = false, joined = true, ever
     values.map((value, i) => {
       const title = el("title", {}, `${label}, ${labels[i]}: ${number(value)}`);
       const r = labels.length > 12 && joined ? 1.8 : 2.8;
-      return value !== null && el("circle", { cx: x(i), cy: y(value), r, fill: colour(kind) }, title);
+      return (
+        value !== null && el("circle", { cx: x(i), cy: y(value), r, fill: colour(kind) }, title)
+      );
     });
-  const drawn = lines.map((line) => [joined && el("path", { d: path(line.values), ...stroke(line) }), dots(line)]);
+  const drawn = lines.map((line) => [
+    joined && el("path", { d: path(line.values), ...stroke(line) }),
+    dots(line),
+  ]);
   const legend = lines.map((line) => {
-    const sample = el("svg", { width: 24, height: 8 }, el("path", { d: "M0,4H20", ...stroke(line) }));
+    const sample = el(
+      "svg",
+      { width: 24, height: 8 },
+      el("path", { d: "M0,4H20", ...stroke(line) }),
+    );
     return el("span", {}, sample, line.label);
   });
   return [
@@ -68,7 +84,9 @@ function errorChart(width, rows) {
     label: method,
     kind: order ? "baseline" : "filled",
     dash: order ? DASHES[(order - 1) % DASHES.length] : null,
-    values: groups.map((group) => rows.find((row) => row.method === method && row.group === group)?.error ?? null),
+    values: groups.map(
+      (group) => rows.find((row) => row.method === method && row.group === group)?.error ?? null,
+    ),
   }));
   return lineChart(width, groups, lines, { fromZero: true });
 }

@@ -46,7 +46,11 @@ function choose(select, options, onchange) {
 /** Cells are text or nodes. The first `labels` columns are set left, the others right. */
 function table(heads, rows, labels = 1) {
   const cells = (tag, row) =>
-    el("tr", {}, row.map((cell, i) => el(tag, { class: i < labels ? "text" : null }, cell)));
+    el(
+      "tr",
+      {},
+      row.map((cell, i) => el(tag, { class: i < labels ? "text" : null }, cell)),
+    );
   const body = rows.map((row) => cells("td", row));
   const whole = el("table", {}, el("thead", {}, cells("th", heads)), el("tbody", {}, body));
   return el("div", { class: "scroll" }, whole);

@@ -14,7 +14,12 @@ function episodeCard(episode) {
   const card = el(
     "article",
     { class: "card episode" },
-    el("header", {}, el("h3", {}, open), key(episode.verdict, `${number(episode.steps)} ${episode.verdict}`)),
+    el(
+      "header",
+      {},
+      el("h3", {}, open),
+      key(episode.verdict, `${number(episode.steps)} ${episode.verdict}`),
+    ),
     el("p", { class: "note" }, spanText(start, stop)),
     picture,
     el("p", {}, el("b", {}, `${spoken(episode.test)}: `), episode.reason),
@@ -34,14 +39,19 @@ function episodeCard(episode) {
 
 /** The steps to show so that a span is seen in its setting. */
 function around(start, stop) {
-  const margin = stop - start > data.longest_detailed ? Math.round((stop - start) / 5) : data.margin;
+  const margin =
+    stop - start > data.longest_detailed ? Math.round((stop - start) / 5) : data.margin;
   return [Math.max(start - margin, 0), Math.min(stop + margin, data.steps)];
 }
 
 function startEpisodes() {
   if (!episodes.length) return;
   const filters = {
-    station: [(one) => one.station.index, (index) => stationLabel(data.stations[index]), "stations"],
+    station: [
+      (one) => one.station.index,
+      (index) => stationLabel(data.stations[index]),
+      "stations",
+    ],
     column: [(one) => one.column, columnLabel, "variables"],
     test: [(one) => one.test, spoken, "tests"],
     verdict: [(one) => one.verdict, spoken, "verdicts"],
@@ -66,7 +76,10 @@ function startEpisodes() {
   for (const [name, [of, label, plural]] of Object.entries(filters)) {
     const counts = new Map();
     for (const one of episodes) counts.set(of(one), (counts.get(of(one)) ?? 0) + 1);
-    const options = [...counts].map(([value, count]) => [value, `${label(value)} (${number(count)})`]);
+    const options = [...counts].map(([value, count]) => [
+      value,
+      `${label(value)} (${number(count)})`,
+    ]);
     options.sort((one, other) => one[1].localeCompare(other[1], "en", { numeric: true }));
     choose(byId(`episode-${name}`), [["", `All ${plural}`], ...options], filter);
   }

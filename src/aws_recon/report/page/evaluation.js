@@ -12,11 +12,11 @@ const MEASURES = {
   total_ratio: "Total ÷ true",
   wet_ratio: "Wet ÷ true",
   coverage: "In interval",
-  filled: "Gaps filled",
 };
-const AS_SHARES = new Set(["within_30", "coverage", "filled"]);
-const score = (value) => (value === null ? "–" : tickText(value.toFixed(Math.abs(value) < 10 ? 2 : 1)));
-const chance = (p) => (p === null ? "–" : p < 0.001 ? "<0.001" : p.toFixed(3));
+const AS_SHARES = new Set(["within_30", "coverage"]);
+const score = (value = null) =>
+  value === null ? "–" : tickText(value.toFixed(Math.abs(value) < 10 ? 2 : 1));
+const chance = (p = null) => (p === null ? "–" : p < 0.001 ? "<0.001" : p.toFixed(3));
 
 /** Errors as cells, tinted by how near each is to the lowest, which is bold. */
 function ranked(errors) {
@@ -35,12 +35,17 @@ function drawComparison(column) {
   const overall = pooled.filter((row) => row.group === "all" && row.error !== null);
   overall.sort((one, other) => one.error - other.error);
   const methods = overall.map((row) => row.method);
-  const errors = (among) => methods.map((one) => among.find((row) => row.method === one)?.error ?? null);
+  const errors = (among) =>
+    methods.map((one) => among.find((row) => row.method === one)?.error ?? null);
   const groups = unique(pooled.map((row) => row.group));
-  const byGroup = groups.map((group) => ranked(errors(pooled.filter((row) => row.group === group))));
-  const measures = Object.keys(MEASURES).filter((name) => overall.some((row) => row[name] !== null));
+  const byGroup = groups.map((group) =>
+    ranked(errors(pooled.filter((row) => row.group === group))),
+  );
+  const measures = Object.keys(MEASURES).filter((name) =>
+    overall.some((row) => row[name] !== null),
+  );
   const lines = overall.map((row, i) => [
-    row.method,
+    row.filled < 0.995 ? `${row.method} (filled ${percent(row.filled)})` : row.method,
     ...byGroup.map((cells) => cells[i]),
     ...measures.map((name) => (AS_SHARES.has(name) ? percent : score)(row[name])),
   ]);
@@ -48,26 +53,52 @@ function drawComparison(column) {
   const measure = `${aggregation === "vector" ? "mean angle" : "RMSE"} in ${units}`;
   show(
     "comparison",
-    table(["Method", ...groups, ...measures.map((name) => MEASURES[name])], lines),
-    note(`Tinted cells: ${measure}, the lowest in bold. A method is scored on the gaps that it filled.`),
+    table(
+      [
+        "Method",
+        ...groups.map((group) => (group === "all" ? "All" : group)),
+        ...measures.map((name) => MEASURES[name]),
+      ],
+      lines,
+    ),
+    note(
+      `Tinted cells: ${measure}, the lowest in bold. A method is scored on the gaps that it filled.`,
+    ),
   );
   const stations = unique(rows.map((row) => row.station)).filter((id) => id !== null);
-  const byStation = stations.map((id) => [id, ...ranked(errors(rows.filter((row) => row.station === id)))]);
+  const byStation = stations.map((id) => [
+    id,
+    ...ranked(errors(rows.filter((row) => row.station === id))),
+  ]);
   show("comparison-stations", table(["Station", ...methods], byStation), note(`The ${measure}.`));
 }
 
 /** Quartiles as boxes and the 5th to 95th percentiles as whiskers, for each hour. */
 function boxChart(width, rows) {
   const height = 190;
-  const [low, high] = [Math.min(...rows.map((row) => row.q05)), Math.max(...rows.map((row) => row.q95))];
-  const { x, y, axes } = chartFrame(width, height, rows.map((row) => `${row.hour} h`), 3, low, high + 1e-6);
+  const [low, high] = [
+    Math.min(...rows.map((row) => row.q05)),
+    Math.max(...rows.map((row) => row.q95)),
+  ];
+  const { x, y, axes } = chartFrame(
+    width,
+    height,
+    rows.map((row) => `${row.hour} h`),
+    3,
+    low,
+    high + 1e-6,
+  );
   const half = (x(1) - x(0)) * 0.33;
   const boxes = rows.map((row, i) => {
     const normal = row.p >= 0.05;
     const outline = `M${x(i) - half},${y(row.q25)}V${y(row.q75)}h${2 * half}V${y(row.q25)}Z`;
     const whisker = `M${x(i)},${y(row.q05)}V${y(row.q25)}M${x(i)},${y(row.q75)}V${y(row.q95)}`;
     const d = `${outline}${whisker}M${x(i) - half},${y(row.median)}h${2 * half}`;
-    const title = el("title", {}, `${row.hour} h: median ${number(row.median)}, p ${chance(row.p)}`);
+    const title = el(
+      "title",
+      {},
+      `${row.hour} h: median ${number(row.median)}, p ${chance(row.p)}`,
+    );
     const fill = { fill: colour("observed"), "fill-opacity": normal ? 0 : 0.25 };
     return el("path", { d, stroke: colour("observed"), ...fill }, title);
   });
@@ -77,15 +108,35 @@ function boxChart(width, rows) {
 const DIAGNOSTICS = {
   missingness: (rows) =>
     table(
-      ["Station", "Verdict", "Most tied to", "r", "p", "Missing", "r: sun before", "r: rain before"],
+      [
+        "Station",
+        "Verdict",
+        "Most tied to",
+        "r",
+        "p",
+        "Missing",
+        "r: sun before",
+        "r: rain before",
+      ],
       rows.map((row) => [
-        ...[row.station, row.verdict ?? "–", spoken(row.covariate ?? "–"), score(row.r), chance(row.p)],
-        ...[percent(row.missing_share), score(row.radiation_before_r), score(row.precipitation_before_r)],
+        ...[
+          row.station,
+          row.verdict ?? "–",
+          spoken(row.covariate ?? "–"),
+          score(row.r),
+          chance(row.p),
+        ],
+        ...[
+          percent(row.missing_share),
+          score(row.solar_radiation_before_r),
+          score(row.precipitation_before_r),
+        ],
       ]),
       3,
     ),
   gap_lengths: (rows) => {
-    const total = (group, name) => sum(rows.filter((row) => row.group === group).map((row) => row[name]));
+    const total = (group, name) =>
+      sum(rows.filter((row) => row.group === group).map((row) => row[name]));
     const missing = sum(rows.map((row) => row.steps));
     const line = (group) => {
       const text = `${percent(total(group, "steps") / (missing || 1))} in ${counted(total(group, "gaps"), "gap")}`;
@@ -94,13 +145,26 @@ const DIAGNOSTICS = {
     return bars(data.gaps.map(line));
   },
   rain_products: (rows) => {
-    const [counts, skills] = [["hits", "misses", "false_alarms"], ["pod", "far", "csi", "hss"]];
+    const [counts, skills] = [
+      ["hits", "misses", "false_alarms"],
+      ["pod", "far", "csi", "hss"],
+    ];
     const line = (row) => [
       ...[row.station, spoken(row.product)],
       ...counts.map((name) => number(row[name])),
       ...skills.map((name) => score(row[name])),
     ];
-    const heads = ["Station", "Product", "Hits", "Misses", "False alarms", "POD", "FAR", "CSI", "HSS"];
+    const heads = [
+      "Station",
+      "Product",
+      "Hits",
+      "Misses",
+      "False alarms",
+      "POD",
+      "FAR",
+      "CSI",
+      "HSS",
+    ];
     return table(heads, rows.map(line), 2);
   },
   station_pairs: (rows) =>
@@ -109,7 +173,9 @@ const DIAGNOSTICS = {
       rows.map((row) => [row.other, number(row.distance_km), score(row.r2), score(row.rmse)]),
     ),
   feature_importance: (rows) =>
-    bars(rows.map((row) => [spoken(row.feature), row.importance, percent(row.importance), "baseline"])),
+    bars(
+      rows.map((row) => [spoken(row.feature), row.importance, percent(row.importance), "baseline"]),
+    ),
   normality: (rows, width) => boxChart(width, rows),
 };
 
@@ -123,10 +189,15 @@ function startEvaluation() {
       const body = byId(name);
       const station = body.closest("#station-diagnostics") && data.stations[stations.value].id;
       const rows = all.filter(
-        (row) => (row.variable ?? columns.value) === columns.value && (!station || row.station === station),
+        (row) =>
+          (row.variable ?? columns.value) === columns.value &&
+          (!station || row.station === station),
       );
       body.parentNode.hidden = !all.length;
-      show(name, rows.length ? DIAGNOSTICS[name](rows, body.clientWidth) : note("None for this variable."));
+      show(
+        name,
+        rows.length ? DIAGNOSTICS[name](rows, body.clientWidth) : note("None for this variable."),
+      );
     }
   };
   const scored = unique(scores.map((row) => row.variable)).filter((name) => name in data.columns);

@@ -19,15 +19,23 @@ function drawMap() {
 
   const [across, up] = [width / 2 / scale / squeeze, height / 2 / scale];
   const degrees = (value, signs) => `${+Math.abs(value).toFixed(4)}°${signs[Math.sign(value) + 1]}`;
-  const meridians = valueTicks(east - across * 0.85, east + across * 0.85, width / 120).map((one) => [
-    el("line", { class: "grid", x1: x(one), x2: x(one), y2: height }),
-    el("text", { x: x(one) + 4, y: height - 6 }, degrees(((one + 540) % 360) - 180, ["W", "", "E"])),
-  ]);
+  const meridians = valueTicks(east - across * 0.85, east + across * 0.85, width / 120).map(
+    (one) => [
+      el("line", { class: "grid", x1: x(one), x2: x(one), y2: height }),
+      el(
+        "text",
+        { x: x(one) + 4, y: height - 6 },
+        degrees(((one + 540) % 360) - 180, ["W", "", "E"]),
+      ),
+    ],
+  );
   const latitudes = valueTicks(north - up * 0.85, north + up * 0.85, height / 100);
-  const parallels = latitudes.filter((one) => Math.abs(one) <= 90).map((one) => [
-    el("line", { class: "grid", y1: y(one), y2: y(one), x2: width }),
-    el("text", { x: 6, y: y(one) - 4 }, degrees(one, ["S", "", "N"])),
-  ]);
+  const parallels = latitudes
+    .filter((one) => Math.abs(one) <= 90)
+    .map((one) => [
+      el("line", { class: "grid", y1: y(one), y2: y(one), x2: width }),
+      el("text", { x: 6, y: y(one) - 4 }, degrees(one, ["S", "", "N"])),
+    ]);
   const km = valueTicks(0, (width / scale) * KM_PER_DEGREE, 7)[1];
   const ruler = [
     el("path", { class: "ruler", d: `M${width - 14},22v5h${(-km / KM_PER_DEGREE) * scale}v-5` }),
@@ -46,7 +54,13 @@ function ring(station, [x, y], r) {
   const arcs = parts.map(([kind, share]) => {
     const dashes = { "stroke-dasharray": `${share} 1`, "stroke-dashoffset": -turned };
     turned += share;
-    return el("circle", { r, pathLength: 1, stroke: colour(kind), "stroke-width": r * 0.8, ...dashes });
+    return el("circle", {
+      r,
+      pathLength: 1,
+      stroke: colour(kind),
+      "stroke-width": r * 0.8,
+      ...dashes,
+    });
   });
   const lines = () => parts.map(([kind, share]) => key(kind, `${percent(share)} ${kind}`));
   const behaviour = {
@@ -61,12 +75,24 @@ function ring(station, [x, y], r) {
 
 /** Each label takes the first free side of its station, or is left out. */
 function mapLabels(points, reach) {
-  const taken = points.map(([x, y]) => [x - reach + 1, y - reach + 1, x + reach - 1, y + reach - 1]);
+  const taken = points.map(([x, y]) => [
+    x - reach + 1,
+    y - reach + 1,
+    x + reach - 1,
+    y + reach - 1,
+  ]);
   const free = (box) =>
-    taken.every((other) => box[2] < other[0] || box[0] > other[2] || box[3] < other[1] || box[1] > other[3]);
+    taken.every(
+      (other) => box[2] < other[0] || box[0] > other[2] || box[3] < other[1] || box[1] > other[3],
+    );
   return data.stations.map(({ id, index }) => {
     const [[x, y], width, gap] = [points[index], id.length * 7.5, reach + 2];
-    const corners = [[gap, -6], [-gap - width, -6], [-width / 2, -gap - 12], [-width / 2, gap]];
+    const corners = [
+      [gap, -6],
+      [-gap - width, -6],
+      [-width / 2, -gap - 12],
+      [-width / 2, gap],
+    ];
     const box = corners.map(([dx, dy]) => [x + dx, y + dy, x + dx + width, y + dy + 12]).find(free);
     if (!box) return null;
     taken.push(box);

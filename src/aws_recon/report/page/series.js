@@ -57,11 +57,13 @@ function valueRange({ layers, aggregation, quantum }, first, stop) {
 
 function drawValueAxis({ pen, view, low, high, y }, box) {
   const count = (box.bottom - box.top) / 45 + 1;
-  const ticks = view.aggregation === "vector" ? [0, 90, 180, 270, 360] : valueTicks(low, high, count);
+  const ticks =
+    view.aggregation === "vector" ? [0, 90, 180, 270, 360] : valueTicks(low, high, count);
   pen.textAlign = "right";
   pen.textBaseline = "middle";
   pen.fillStyle = colour("line");
-  for (const tick of [...ticks, low]) pen.fillRect(box.left, Math.round(y(tick)), box.right - box.left, 1);
+  for (const tick of [...ticks, low])
+    pen.fillRect(box.left, Math.round(y(tick)), box.right - box.left, 1);
   pen.fillStyle = colour("soft");
   for (const tick of ticks) pen.fillText(tickText(tick), box.left - 6, y(tick));
 }
@@ -72,7 +74,8 @@ function drawSpans({ pen, first, stop, spacing, x, y }, lows, highs, share = 1) 
   let [pixel, low, high] = [NaN, Infinity, -Infinity];
   const flush = () => {
     const ends = [pixel, pixel + width].map(Math.round);
-    if (low <= high) pen.fillRect(ends[0], y(high), ends[1] - ends[0], Math.max(y(low) - y(high), 1));
+    if (low <= high)
+      pen.fillRect(ends[0], y(high), ends[1] - ends[0], Math.max(y(low) - y(high), 1));
   };
   for (let i = first; i < stop; i++) {
     const here = spacing < 1 ? Math.floor(x(i)) : x(i) - width / 2;
@@ -95,7 +98,11 @@ function drawInterval(plot) {
     // An arc across north leaves at one edge and comes back at the other.
     for (const turn of [-360, 0, 360]) {
       const lows = (i) => (upper(i) + turn < 0 || lower(i) + turn > 360 ? NaN : lower(i) + turn);
-      drawSpans(plot, (i) => Math.max(lows(i), 0), (i) => Math.min(upper(i) + turn, 360));
+      drawSpans(
+        plot,
+        (i) => Math.max(lows(i), 0),
+        (i) => Math.min(upper(i) + turn, 360),
+      );
     }
   } else if (plot.spacing < 1 || view.aggregation === "sum") {
     drawSpans(plot, lower, upper);
@@ -129,14 +136,23 @@ function drawValues(plot, name) {
   const values = view.layers[name];
   pen.fillStyle = pen.strokeStyle = colour(name);
   if (view.aggregation === "sum") {
-    drawSpans(plot, () => 0, (i) => values[i], 0.8);
+    drawSpans(
+      plot,
+      () => 0,
+      (i) => values[i],
+      0.8,
+    );
   } else if (view.aggregation === "vector") {
     const size = clamp(spacing, 1, 4);
     for (const i of runsOf(plot, values).flat()) {
       pen.fillRect(x(i) - size / 2, y(values[i]) - size / 2, size, size);
     }
   } else if (spacing < 0.15) {
-    drawSpans(plot, (i) => values[i], (i) => values[i]);
+    drawSpans(
+      plot,
+      (i) => values[i],
+      (i) => values[i],
+    );
   } else {
     pen.lineWidth = clamp(spacing, 0.8, 1.6);
     pen.lineJoin = "round";
@@ -178,7 +194,12 @@ function drawMarks(plot, name) {
     const beyond = Math.sign(values[i] - clamp(values[i], low, high));
     pen.beginPath();
     if (beyond) {
-      for (const [dx, dy] of [[0, -4], [4, 3], [-4, 3]]) pen.lineTo(across + dx, up + beyond * dy);
+      for (const [dx, dy] of [
+        [0, -4],
+        [4, 3],
+        [-4, 3],
+      ])
+        pen.lineTo(across + dx, up + beyond * dy);
       pen.fill();
     } else if (steps.length > 600) {
       pen.fillRect(across - 0.75, up - 0.75, 1.5, 1.5);
@@ -201,7 +222,12 @@ function pointText({ layers, block, units, quantum, aggregation }, step) {
   if (i < 0 || i >= layers.observed.length) return [];
   const text = (value) => tickText(value.toFixed(quantum < 1 ? 1 : 0));
   const lines = [el("b", {}, spanText(i * block, Math.min((i + 1) * block, data.steps)))];
-  const labels = { observed: "Observed", suspect: "Suspect", rejected: "Rejected", filled: "Filled" };
+  const labels = {
+    observed: "Observed",
+    suspect: "Suspect",
+    rejected: "Rejected",
+    filled: "Filled",
+  };
   for (const [name, label] of Object.entries({ ...labels, fixed: "Set by rule" })) {
     const value = layers[name][i];
     if (!Number.isNaN(value)) lines.push(key(name, `${label} ${text(value)} ${units}`));

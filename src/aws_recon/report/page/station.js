@@ -22,10 +22,17 @@ async function select(station, wanted) {
   show("station-facts", station.facts + (column ? "" : ". This station has no values."));
   if (!column) return;
   const tab = (one) =>
-    el("button", { "aria-pressed": one === column, onclick: () => select(station, one) }, columnLabel(one));
+    el(
+      "button",
+      { "aria-pressed": one === column, onclick: () => select(station, one) },
+      columnLabel(one),
+    );
   const leads = (one) => data.columns[one].leading;
   const extremes = el("select", { "aria-label": "Minima and maxima" });
-  const options = [["", "Minima and maxima"], ...columnOptions(columns.filter((one) => !leads(one)))];
+  const options = [
+    ["", "Minima and maxima"],
+    ...columnOptions(columns.filter((one) => !leads(one))),
+  ];
   choose(extremes, options, () => select(station, extremes.value));
   extremes.value = leads(column) ? "" : column;
   show("station-columns", columns.filter(leads).map(tab), options.length > 1 && extremes);
@@ -80,7 +87,9 @@ function drawPanels() {
   const own = scored(station.id);
   const rows = own.length ? own : scored(null);
   const measure = `${aggregation === "vector" ? "Mean angle" : "RMSE"} in ${units}, by length of gap`;
-  const whose = own.length ? "at this station" : "over the network: this station was not in the sample";
+  const whose = own.length
+    ? "at this station"
+    : "over the network: this station was not in the sample";
   const errors = () => [errorChart(width, rows), note(`${measure}, on values hidden ${whose}.`)];
   show("panel-errors", rows.length ? errors() : note("Not measured for this variable."));
 
@@ -98,7 +107,9 @@ function drawPanels() {
 
   const relied = reliance.filter((row) => row.station === station.id && row.variable === column);
   relied.sort((one, other) => other.share - one.share);
-  const top = relied.slice(0, 10).map((row) => [spoken(row.evidence), row.share, percent(row.share), "filled"]);
+  const top = relied
+    .slice(0, 10)
+    .map((row) => [spoken(row.evidence), row.share, percent(row.share), "filled"]);
   const empty = "There was nothing to fill, or the method does not say.";
   show("panel-reliance", top.length ? bars(top) : note(empty));
 }
@@ -157,13 +168,22 @@ function startStation() {
   const spans = Object.entries(ZOOMS).filter(([, days]) => days * PER_DAY >= SHORTEST_VIEW);
   const zooms = spans.map(([label, days]) =>
     button(label, () => {
-      const [middle, half] = [(looking.from + looking.to) / 2, Math.min(days * PER_DAY, data.steps) / 2];
+      const [middle, half] = [
+        (looking.from + looking.to) / 2,
+        Math.min(days * PER_DAY, data.steps) / 2,
+      ];
       zoom(middle - half, middle + half);
     }),
   );
   show(
     "series-controls",
-    el("span", { class: "group" }, button("‹", move(-1), "Earlier"), zooms, button("›", move(1), "Later")),
+    el(
+      "span",
+      { class: "group" },
+      button("‹", move(-1), "Earlier"),
+      zooms,
+      button("›", move(1), "Later"),
+    ),
     button("Next gap", () => seek("filled")),
     button("Next rejection", () => seek("rejected")),
   );
