@@ -39,11 +39,8 @@ def test_yaml_changes_no_text(tmp_path):
 
 
 def test_a_catalog_survives_json(tmp_path):
-    text = (
-        GOOD
-        + "  - {files: x, format: davis, time: {interval: 10min}, variables: {precipitation: null}}\n"
-    )
-    catalog = load(tmp_path, text)
+    davis = "{files: x, format: davis, time: {interval: 10min}, variables: {precipitation: null}}"
+    catalog = load(tmp_path, f"{GOOD}  - {davis}")
     again = Catalog.model_validate_json(catalog.model_dump_json(by_alias=True))
     assert again.observations == catalog.observations
 
@@ -142,3 +139,10 @@ def test_a_catalog_at_a_url():
     (file,) = find_files(load_catalog("memory://net/catalog.yaml"))
     assert (file.station, memory.exists(file.url)) == ("0123", True)
     memory.rm("/net", recursive=True)
+
+
+def test_the_table_of_stations_may_lie_among_the_data(tmp_path):
+    (tmp_path / "stations.csv").write_text("id,lat,lon\nA,6,1\n")
+    (tmp_path / "A.csv").touch()
+    text = "name: x\nstations: stations.csv\nobservations: [{files: '{station}.*', format: inmet}]"
+    assert [file.station for file in find_files(load(tmp_path, text))] == ["A"]

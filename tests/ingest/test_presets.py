@@ -26,28 +26,98 @@ t, rh, rain = "air_temperature", "relative_humidity", "precipitation"
 
 # A file, its entry in the catalog, and some values of the row with a stamp in UTC, as written.
 ROWS = [
-    ("campbell_toa5/bush*", TOA5 | {"variables": {t: "TA_BU_1_1_1_Avg", rain: "P_BU_1_1_1_Tot"}},
-     "2025-02-04T16:30", {t: (6.94, "degC"), rain: (np.nan, "mm")}),
-    ("campbell_toa5/ch*", TOA5 | {"variables": {t: "TA_T1_2_1_Avg", "air_pressure": "PA_CF1_1_1_Avg"}},
-     "2022-06-29T17:15", {t: (25.89383, "degC"), "air_pressure": (95967.65, "Pa")}),
-    ("hobo/*ymd*", {"format": "hobo"}, "2021-04-08T21:00", {t: (18.771, "degC"), rh: (43.792, "%")}),
-    ("hobo/*fahrenheit*", {"format": "hobo", "time": {"format": "%m.%d.%y %H:%M:%S"}},
-     "2021-04-08T21:00", {t: (65.788, "degF")}),
+    (
+        "campbell_toa5/bush*",
+        TOA5 | {"variables": {t: "TA_BU_1_1_1_Avg", rain: "P_BU_1_1_1_Tot"}},
+        "2025-02-04T16:30",
+        {t: (6.94, "degC"), rain: (np.nan, "mm")},
+    ),
+    (
+        "campbell_toa5/ch*",
+        TOA5 | {"variables": {t: "TA_T1_2_1_Avg", "air_pressure": "PA_CF1_1_1_Avg"}},
+        "2022-06-29T17:15",
+        {t: (25.89383, "degC"), "air_pressure": (95967.65, "Pa")},
+    ),
+    (
+        "hobo/*ymd*",
+        {"format": "hobo"},
+        "2021-04-08T21:00",
+        {t: (18.771, "degC"), rh: (43.792, "%")},
+    ),
+    (
+        "hobo/*fahrenheit*",
+        {"format": "hobo", "time": {"format": "%m.%d.%y %H:%M:%S"}},
+        "2021-04-08T21:00",
+        {t: (65.788, "degF")},
+    ),
     ("hobo/*ampm*", {"format": "hobo"}, "2016-06-21T16:50:13", {t: (26.256, "degC")}),
-    ("meter_zentra/*.xlsx", {"format": "zentra"}, "2025-01-11T08:00",
-     {t: (22.75, "degC"), rh: (0.597, "fraction"), "air_pressure": (82.23, "kPa")}),
-    ("meter_zentra/*.csv", {"format": "zentra", "time": {"zone": "-05:00"}}, "2025-02-09T23:00", {t: (-4.8, "degC")}),
-    ("davis*/cala*", DAVIS, "2010-05-26T17:00", {t: (8.1, "degC"), rh: (82, "%"), "wind_direction": (157.5, "degree")}),
+    (
+        "meter_zentra/*.xlsx",
+        {"format": "zentra"},
+        "2025-01-11T08:00",
+        {t: (22.75, "degC"), rh: (0.597, "fraction"), "air_pressure": (82.23, "kPa")},
+    ),
+    (
+        "meter_zentra/*.csv",
+        {"format": "zentra", "time": {"zone": "-05:00"}},
+        "2025-02-09T23:00",
+        {t: (-4.8, "degC")},
+    ),
+    (
+        "davis*/cala*",
+        DAVIS,
+        "2010-05-26T17:00",
+        {t: (8.1, "degC"), rh: (82, "%"), "wind_direction": (157.5, "degree")},
+    ),
     ("davis*/inaca*", DAVIS, "2016-06-15T08:30", {t: (0.8, "degC")}),
-    ("davis*/inaca*", DAVIS, "2016-06-14T19:30", {rain: (np.nan, "mm"), "wind_speed_max": (np.nan, "m/s")}),
-    ("davis*/downld*", DAVIS, "2014-09-04T00:10", {t: (12.4, "degC"), rh: (91, "%"), "solar_radiation_max": (0, "W/m2")}),
-    ("fluxnet/AMF*", FLUXNET | {"variables": {t: {"column": "TA", "units": "degC"}, rain: {"column": "P", "units": "mm"}}},
-     "2011-01-01T01:00", {t: (11.69442, "degC"), rain: (0.254, "mm")}),
-    ("fluxnet/FLX*", FLUXNET | {"variables": {t: {"column": "TA_F", "units": "degC", "only_if": {"column": "TA_F_QC", "is": 0}}}},
-     "2005-01-01T00:30", {t: (np.nan, "degC")}),
-    ("senamhi/caballo*", SENAMHI, "2022-12-01T17:00", {t: (33.5, "degC"), rh: (57, "%"), rain: (np.nan, "mm")}),
-    ("senamhi/celendin*", SENAMHI, "2025-01-01T17:00", {t: (16.7, "degC"), "wind_speed": (2.4, "m/s"), "wind_direction": (341, "degree")}),
-]  # fmt: skip
+    (
+        "davis*/inaca*",
+        DAVIS,
+        "2016-06-14T19:30",
+        {rain: (np.nan, "mm"), "wind_speed_max": (np.nan, "m/s")},
+    ),
+    (
+        "davis*/downld*",
+        DAVIS,
+        "2014-09-04T00:10",
+        {t: (12.4, "degC"), rh: (91, "%"), "solar_radiation_max": (0, "W/m2")},
+    ),
+    (
+        "fluxnet/AMF*",
+        FLUXNET
+        | {
+            "variables": {
+                t: {"column": "TA", "units": "degC"},
+                rain: {"column": "P", "units": "mm"},
+            }
+        },
+        "2011-01-01T01:00",
+        {t: (11.69442, "degC"), rain: (0.254, "mm")},
+    ),
+    (
+        "fluxnet/FLX*",
+        FLUXNET
+        | {
+            "variables": {
+                t: {"column": "TA_F", "units": "degC", "only_if": {"column": "TA_F_QC", "is": 0}}
+            }
+        },
+        "2005-01-01T00:30",
+        {t: (np.nan, "degC")},
+    ),
+    (
+        "senamhi/caballo*",
+        SENAMHI,
+        "2022-12-01T17:00",
+        {t: (33.5, "degC"), rh: (57, "%"), rain: (np.nan, "mm")},
+    ),
+    (
+        "senamhi/celendin*",
+        SENAMHI,
+        "2025-01-01T17:00",
+        {t: (16.7, "degC"), "wind_speed": (2.4, "m/s"), "wind_direction": (341, "degree")},
+    ),
+]
 
 
 @pytest.mark.parametrize(("name", "source", "stamp", "expected"), ROWS)
@@ -118,7 +188,7 @@ def test_inmet(shared, tmp_path):
 def test_a_sensor_is_followed_from_port_to_port(shared, tmp_path):
     source = {"files": f"{shared}/networks/ngorongoro/*Acacia/*04Apr22*", "format": "zentra"}
     temperature = ingest(write_catalog(tmp_path, source)).frame.air_temperature
-    assert temperature["2022-03-20":"2022-04-03"].isna().sum() <= 3
+    assert temperature["2022-03-20":"2022-04-03"].isna().sum() == 7  # blank or contradictory rows
 
 
 @pytest.mark.parametrize("name", ["pernambuco", "geneva", "cariri", "ngorongoro"])

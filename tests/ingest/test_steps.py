@@ -204,3 +204,14 @@ def test_agrees_with_pandas_however_rows_are_lost_split_and_shuffled(tmp_path, s
         result.air_temperature, hours["T"].mean().where(3 * count >= 2 * whole)
     )
     np.testing.assert_allclose(result.precipitation, hours["P"].sum().where(count == whole))
+
+
+def test_several_stations_are_not_taken_for_one(tmp_path):
+    text = "time,T\n" + rows("2024-03-01", 60, [20] * 30) + rows("2024-03-01", 60, [25] * 30)
+    with pytest.raises(InputError, match="station_column"):
+        read(tmp_path, text)
+
+
+def test_daily_rows_of_another_window_are_refused(tmp_path):
+    with pytest.raises(InputError, match="days end at 24:00"):
+        read(tmp_path, "time,T\n" + rows("2024-03-01 09:00", 1440, [1, 2, 3]), top=CALENDAR_DAYS)

@@ -40,6 +40,8 @@ SAVINGS = {
     "other header": "".join(LINES[:4])
     + "time,U,T\n"
     + rows("2024-03-01 04:00", 60, [f"7,{one}" for one in VALUES[3:]]),
+    "units in cells": CLEAN.replace(",7", " °C,7"),
+    "open quote": "".join(LINES[:3]) + '"2024-03-0\n"' + "".join(LINES[3:]).replace(",", '",', 1),
     "padding of a card": CLEAN + "\0" * 99,
 }
 
@@ -205,3 +207,8 @@ def test_our_own_output_gives_only_its_observations(tmp_path):
     ).to_netcdf(tmp_path / "own.nc")
     path = write_catalog(tmp_path, {"files": "*.nc", "format": "netcdf"}, stations=None)
     assert ingest(path, "0123").values == [20.1, None, 22.3]
+
+
+def test_a_temperature_is_never_in_the_thousands(tmp_path):
+    text = "time;T\n" + rows("2024-03-01", 60, ["26,256", "25,987"], separator=";")
+    assert read(tmp_path, text).values == [26.256, 25.987]

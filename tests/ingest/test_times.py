@@ -18,7 +18,9 @@ VALUES = list(range(30))
             "%H:%M %d/%m/%Y", "%Y-%m-%d %H:%M:%S.000+00:00", "%a %d %b %Y %H:%M",
             "%Y-%m-%d 00:00:00 %H:%M",
         )),
-        *((form, True) for form in ("%Y %j %H%M", "%d%m%Y %H", "%H %d %m %Y", "%y%m%d%H%M", "%d %b %Y %H:%M")),
+        *((form, True) for form in (
+            "%Y %j %H%M", "%d%m%Y %H", "%H %d %m %Y", "%y%m%d%H%M", "%d %b %Y %H:%M",
+        )),
     ],
 )  # fmt: skip
 def test_spellings(tmp_path, form, declared):

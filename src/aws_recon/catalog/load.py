@@ -33,11 +33,12 @@ def load_catalog(path_or_url: str | os.PathLike[str]) -> Catalog:
             f"{where} is not finished. Replace each {UNSETTLED}; the comment beside it says how:\n"
             + _listed([_place(keys) for keys in open_points])
         )
-    if "location" in data:
-        raise InputError(f"{where}: unknown key 'location'. Coordinates go under `stations`.")
+    for key in {"location", "stations_file"} & set(data):  # set here, and never by the user
+        raise InputError(f"{where}: unknown key {key!r}. Coordinates go under `stations`.")
     data = {key: value for key, value in data.items() if value is not None}
     if isinstance(data.get("stations"), str):
-        data["stations"] = read_stations(resolve(data["stations"], location))
+        data["stations_file"] = resolve(data["stations"], location)
+        data["stations"] = read_stations(data["stations_file"])
     elif "stations" not in data and isinstance(data.get("observations"), list):
         patterns = [
             resolve(str(source.get("files")), location)

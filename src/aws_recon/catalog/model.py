@@ -87,6 +87,7 @@ class Catalog(Section):
     evaluate: EvaluateSettings = EvaluateSettings()
     attributes: dict[str, str] = {}
     location: str = Field("", exclude=True)  # path or URL of the catalog file
+    stations_file: str = Field("", exclude=True)
 
     @model_validator(mode="after")
     def _consistent(self) -> "Catalog":

@@ -18,7 +18,8 @@ NAMES = {
     "wigos_id": ("wigos id", "wigos", "wsi"),
 }
 _BLANK = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "?", "-999", "-9999"}
-_PART = r"(\d+(?:[.,]\d*)?(?:e-?\d+)?|[.,]\d+)"
+_NO_STATION = re.compile("#.*|total")
+_PART = r"(\d+(?:[.,]\d*)?(?:e[-+]?\d+)?|[.,]\d+)"
 _ANGLE = re.compile(
     rf"([nsew])?\s*([-+])?{_PART}(?:\s*[°º: ]\s*(?:{_PART}\s*['′: ]?\s*(?:{_PART}[\s'\"″]*)?)?)?"
     r"\s*([nsewo])?"
@@ -37,7 +38,7 @@ def read_stations(url: str) -> list[dict[str, Any]]:
                     _entry(cells, found, len(row), f"{url}, row {line}")
                     for line, cells in enumerate(rows[number + 1 :], number + 2)
                     if any(cell.strip() for cell in cells) and cells != row
-                    if not cells[0].startswith("#")
+                    if not _NO_STATION.fullmatch(plain(cells[0]))
                 ]
                 return list({str(entry): entry for entry in entries}.values())
     raise InputError(

@@ -12,6 +12,8 @@ from aws_recon.cube.intervals import DAY, HOUR
 HOURS_OF_DAY = 20
 _DECIMALS = 10  # the mean of equal values is that value, and 0.1 + 0.2 mm are 0.3 mm
 
+_TENTHS = np.exp(1j * np.deg2rad(np.arange(3601) / 10))
+
 
 class Bins:
     """Rows, grouped by the step that they fall in."""
@@ -24,6 +26,7 @@ class Bins:
         self.steps = steps[self.firsts]
         self.sizes = np.diff(self.firsts, append=len(steps))
         self.groups = np.repeat(np.arange(len(self.firsts)), self.sizes)
+        self.alone = np.flatnonzero(self.sizes == 1)
         self.even = bool((intervals == intervals[0]).all())
 
     @cached_property
@@ -44,7 +47,8 @@ class Bins:
             result = np.add.reduceat(weighted, self.firsts)
             if how != "sum":
                 result /= np.maximum(covered / self.intervals[0] if self.even else covered, 1)
-            result = np.where(self.sizes > 1, np.round(result, _DECIMALS), values[self.firsts])
+            result = np.round(result, _DECIMALS)
+            result[self.alone] = values[self.firsts[self.alone]]
         return np.where(covered >= needed, result, np.nan)
 
 
@@ -89,18 +93,29 @@ class Aggregator:
             values = self._days.combined(
                 values, how, whole if how == "sum" else HOURS_OF_DAY * HOUR
             )
-        result = np.full(self._length, np.nan)
+        result = np.full(self._length, np.nan, values.dtype)
         result[(self._days or self._hours).steps] = values
         return result
 
     def _direction(self, degrees: np.ndarray, speed: np.ndarray | None) -> np.ndarray:
         """The mean of unit vectors. A calm counts as a sample, but points nowhere."""
-        angle = np.deg2rad(degrees)
-        sine, cosine = np.sin(angle), np.cos(angle)
+        vectors = _unit_vectors(degrees)
         if speed is not None:
-            sine[speed == 0] = cosine[speed == 0] = 0
-        sine, cosine = self._on_timeline(sine, "mean"), self._on_timeline(cosine, "mean")
-        mean = np.round(bearing(sine, cosine), 6) % 360
-        if (self._hours.sizes == 1).all() and not self._days:  # as read, bit for bit
+            vectors[speed == 0] = 0
+        vectors = self._on_timeline(vectors, "mean")
+        if len(self._hours.alone) == len(degrees) and not self._days:  # as read, bit for bit
             mean = self._on_timeline(degrees, "mean")
-        return np.where(np.hypot(sine, cosine) > 1e-9, mean, np.nan)
+        else:
+            mean = np.round(bearing(vectors.imag, vectors.real), 6)
+            mean[mean == 360] = 0
+        return np.where(np.abs(vectors) > 1e-9, mean, np.nan)
+
+
+def _unit_vectors(degrees: np.ndarray) -> np.ndarray:
+    """As complex numbers. Loggers write tenths of a degree at most, which are looked up."""
+    tenths = degrees * 10
+    index = np.fmin(np.fmax(tenths, 0), len(_TENTHS) - 1).astype(np.intp)
+    vectors = _TENTHS.take(index)
+    others = np.flatnonzero(index != tenths)
+    vectors[others] = np.exp(1j * np.deg2rad(degrees[others]))
+    return vectors

@@ -144,7 +144,8 @@ def _screened(
     ledger: Ledger,
 ) -> Arrays:
     """Each column's companions: the tests that its samples failed, and the steps without those."""
-    companions, failed, passed = {}, {}, {}
+    companions: Arrays = {}
+    failed, passed = {}, {}
     for column, values in samples.values.items():
         if column in masks and masks[column].any():
             failed[column] = np.zeros(len(samples), np.uint32)

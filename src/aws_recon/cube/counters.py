@@ -1,5 +1,7 @@
 """Rain from a counter that keeps a running total."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from aws_recon.cube.intervals import HOUR
@@ -32,7 +34,7 @@ def _without_dropouts(totals: np.ndarray) -> np.ndarray:
     """A counter that falls and then jumps back, as in 1588, 0, 1588, was never reset."""
     totals = totals.copy()
     changes = np.flatnonzero(np.diff(totals)) + 1
-    for fall, back in zip(changes, changes[1:], strict=False):
+    for fall, back in pairwise(changes):
         level, low, again = totals[fall - 1], totals[fall], totals[back]
         brief = back - fall <= _BRIEF
         if low < level <= again and (

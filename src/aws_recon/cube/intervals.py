@@ -20,8 +20,8 @@ def intervals_of(times: np.ndarray) -> np.ndarray:
     keeps the interval of the rows around it.
     """
     gaps = np.diff(times)
-    if len(gaps) and gaps[0] in _USUAL and (gaps == gaps[0]).all():
-        return np.full(len(times), gaps[0])
+    if len(gaps) and _only_outages(gaps):
+        return np.full(len(times), gaps.min())
     new = np.append(True, gaps > 0)
     gaps = gaps[gaps > 0]
     if not len(gaps):
@@ -49,8 +49,15 @@ def snapped(ends: np.ndarray, intervals: np.ndarray) -> np.ndarray:
     return (ends + grid * 11 // 20) // grid * grid
 
 
+def _only_outages(gaps: np.ndarray) -> bool:
+    """The common case: one usual interval, and no two other gaps in a row."""
+    least = gaps.min()
+    other = gaps != least
+    return least in _USUAL and 4 * other.sum() < len(gaps) and not (other[1:] & other[:-1]).any()
+
+
 def _nearest_usual(gaps: np.ndarray) -> np.ndarray:
-    nearest = _USUAL[np.searchsorted((_USUAL[1:] + _USUAL[:-1]) / 2, gaps)]
+    nearest = _USUAL[np.searchsorted((_USUAL[1:] + _USUAL[:-1]) // 2, gaps)]
     return np.where(np.abs(gaps - nearest) <= _JITTER * nearest, nearest, 0)
 
 

@@ -1,8 +1,9 @@
 """One series from files that overlap, repeat stamps or were logged at different intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+import pyarrow as pa
 
 from aws_recon.cube.samples import Ledger, Samples
 
@@ -11,7 +12,8 @@ def merged(parts: Sequence[Samples], ledger: Ledger) -> Samples:
     """Each moment once for each column. Where values differ, the earlier of `parts` wins."""
     parts = [part for part in parts if len(part)]
     if not parts:
-        return Samples(*np.zeros((3, 0), np.int64), {})
+        none = np.zeros(0, np.int64)
+        return Samples(none, none, none, {})
     by_time = sorted(parts, key=lambda part: part.ends[0])
     ends = np.concatenate([part.ends for part in by_time])
     if (ends[1:] > ends[:-1]).all():
@@ -30,19 +32,22 @@ def _joined(parts: Sequence[Samples]) -> Samples:
         return parts[0]
     columns = dict.fromkeys(column for part in parts for column in part.values)
     return Samples(
-        np.concatenate([part.ends for part in parts]),
-        np.concatenate([part.intervals for part in parts]),
-        np.concatenate([part.origins for part in parts]),
+        _end_to_end(part.ends for part in parts),
+        _end_to_end(part.intervals for part in parts),
+        _end_to_end(part.origins for part in parts),
         {
-            column: np.concatenate(
-                [
-                    part.values[column] if column in part.values else np.full(len(part), np.nan)
-                    for part in parts
-                ]
+            column: _end_to_end(
+                part.values[column] if column in part.values else np.full(len(part), np.nan)
+                for part in parts
             )
             for column in columns
         },
     )
+
+
+def _end_to_end(arrays: Iterable[np.ndarray]) -> np.ndarray:
+    # Arrow reuses the memory that parsing freed, where NumPy would wait for fresh pages.
+    return pa.concat_arrays([pa.array(array) for array in arrays]).to_numpy()
 
 
 def _without_repeats(samples: Samples, ledger: Ledger) -> Samples:
@@ -63,6 +68,12 @@ def _without_repeats(samples: Samples, ledger: Ledger) -> Samples:
         clashing |= differs
     ledger.count("repeated", repeats.origins[~clashing])
     ledger.count("conflicting", repeats.origins[clashing])
+    if clashing.any():
+        ledger.notes.append(
+            f"{ledger.station}: {clashing.sum()} rows repeat a time with other values, first in "
+            f"{ledger.files[repeats.origins[clashing][0]]}. The values not used are listed with "
+            "the rejected samples."
+        )
     return kept
 
 

@@ -6,12 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from aws_recon.catalog.model import FIRST_YEAR, LAST_YEAR
-
 COUNTS = ("repeated", "conflicting", "set_aside", "outside_period")
-CALENDAR = tuple(
-    int(np.datetime64(str(year), "s").astype(np.int64)) for year in (FIRST_YEAR, LAST_YEAR)
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +35,8 @@ class Samples:
         empty = np.ones(len(self), bool)
         for values in self.values.values():
             empty &= np.isnan(values)
+            if not empty.any():
+                break
         return ~empty
 
 

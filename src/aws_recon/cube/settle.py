@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aws_recon.catalog.model import Catalog
+from aws_recon.catalog.model import Catalog, Day
 from aws_recon.core.variables import COLUMNS
 from aws_recon.cube.intervals import DAY, HOUR, intervals_of, snapped
-from aws_recon.cube.samples import CALENDAR, Ledger, Samples
+from aws_recon.cube.samples import Ledger, Samples
+from aws_recon.cube.strays import in_calendar
 from aws_recon.errors import InputError
 from aws_recon.readers.reading import Piece
 from aws_recon.readers.units import likelier_unit, unit_of
@@ -24,6 +25,7 @@ def settled(
     for rank, _, piece in pieces:
         alike[rank, piece.stamp].append(piece.times)
     together: dict[tuple[int, str], tuple[np.ndarray, np.ndarray]] = {}
+    longest = {key: max(map(len, times)) for key, times in alike.items()}
     found = []
     for rank, origin, piece in pieces:
         if piece.stamp == "date" or piece.interval:
@@ -37,7 +39,14 @@ def settled(
             times, shared = together[key]
             intervals = shared[np.searchsorted(times, piece.times)]
             intervals[intervals == 0] = DAY if catalog.day else HOUR
-        found.append(_samples(piece, intervals, origin, catalog, ledger))
+        # A few rows beside longer files may be a logger's start, and show nothing of their unit.
+        if len(piece.times) >= min(_FEW, longest[rank, piece.stamp]):
+            _check_units(piece, intervals, ledger.files[origin])
+        _check_one_series(piece, ledger.files[origin])
+        if catalog.day and piece.stamp != "date":
+            daily = piece.times[(intervals == DAY) & in_calendar(piece.times)]
+            _check_window(daily, catalog.day, ledger.files[origin])
+        found.append(_samples(piece, intervals, origin, catalog))
     return found
 
 
@@ -45,27 +54,54 @@ def _intervals(times: np.ndarray, stamp: str) -> np.ndarray:
     return intervals_of(-times[::-1])[::-1] if stamp == "start" else intervals_of(times)
 
 
-def _samples(
-    piece: Piece, intervals: np.ndarray, origin: int, catalog: Catalog, ledger: Ledger
-) -> Samples:
+def _check_units(piece: Piece, intervals: np.ndarray, file: str) -> None:
+    for column, written in piece.values.items():
+        units = piece.units[column]
+        if likely := likelier_unit(written, intervals, unit_of(units, column), column):
+            raise InputError(
+                f"{file}: {COLUMNS[column].long_name} near "
+                f"{np.nanmedian(written[written != 0]):.5g} cannot be in {units}. The likely unit "
+                f"is {likely}: set `units` of {column}. If the values mark missing data, add them "
+                "to `missing`."
+            )
+
+
+def _check_one_series(piece: Piece, file: str) -> None:
+    """Stamps that mostly come again with other values are not one station's record."""
+    again = np.flatnonzero(piece.times[1:] == piece.times[:-1])
+    differs = [np.abs(one[again + 1] - one[again]) > 0 for one in piece.values.values()]
+    if np.any(differs, axis=0).sum() > max(_FEW / 2, len(piece.times) / 3):
+        raise InputError(
+            f"{file}: most stamps, such as {np.datetime64(int(piece.times[again[0]]), 's')}, come "
+            "more than once with different values. If the file holds several stations, give "
+            "`station_column`; if a part of the time is in another column, add it to `time`."
+        )
+
+
+def _check_window(ends: np.ndarray, day: Day, file: str) -> None:
+    """Rows that cover a day must end about when the catalog's days do."""
+    if len(ends):
+        middle = ends[len(ends) // 2 :][:1].astype("M8[s]")
+        apart = (day.ends_of(middle.astype("M8[D]")) - middle).astype(np.int64)[0] % DAY
+        if 3 * HOUR < apart < DAY - 3 * HOUR:
+            raise InputError(
+                f"{file}: its daily rows end at times such as {middle[0]} UTC, but the catalog's "
+                f"days end at {day.ends} in {day.zone}. Correct `day` or `time: zone`; or if the "
+                "rows are plain dates, write `stamp: null` under `time`."
+            )
+
+
+def _samples(piece: Piece, intervals: np.ndarray, origin: int, catalog: Catalog) -> Samples:
     ends = piece.times + intervals if piece.stamp == "start" else piece.times
     if piece.stamp == "date" and catalog.day:
-        real = (ends > CALENDAR[0]) & (ends < CALENDAR[1])
+        real = in_calendar(ends)
         ends = ends.copy()
         ends[real] = catalog.day.ends_of(ends[real].astype("M8[s]")).astype(np.int64)
     else:
         ends = snapped(ends, intervals)
-    values = {}
-    for column, written in piece.values.items():
-        unit = unit_of(piece.units[column], column)
-        values[column] = unit.convert(written, intervals)
-        if likely := likelier_unit(written, intervals, unit, column):
-            typical = np.nanmedian(written[written != 0])
-            hint = " (a fraction of 1)" if likely == "fraction" else ""
-            raise InputError(
-                f"{ledger.files[origin]}: {COLUMNS[column].long_name} near {typical:.4g} cannot be "
-                f"in {piece.units[column]}. The likely unit is {likely}{hint}: set `units` of "
-                f"{column}. If the values mark missing data, add them to `missing`."
-            )
+    values = {
+        column: unit_of(piece.units[column], column).convert(written, intervals)
+        for column, written in piece.values.items()
+    }
     samples = Samples(ends, intervals, np.full(len(ends), origin), values)
     return samples[samples.filled()]

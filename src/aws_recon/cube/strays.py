@@ -4,8 +4,8 @@ import time
 
 import numpy as np
 
+from aws_recon.catalog.model import FIRST_YEAR, LAST_YEAR
 from aws_recon.cube.intervals import DAY
-from aws_recon.cube.samples import CALENDAR
 
 _YEAR = 366 * DAY
 _RESTARTS = np.array(  # where clocks that lost their power begin again
@@ -22,13 +22,18 @@ _RESTARTS = np.array(  # where clocks that lost their power begin again
 ).astype(np.int64)
 
 
+def in_calendar(seconds: np.ndarray) -> np.ndarray:
+    first, last = np.array([str(FIRST_YEAR), str(LAST_YEAR)], "M8[s]").astype(np.int64)
+    return (seconds > first) & (seconds < last)
+
+
 def stray(ends: np.ndarray, intervals: np.ndarray) -> np.ndarray:
     """Which of these sorted samples cannot belong to the record.
 
     The record is cut at gaps of over a year. Beside its largest part, a part is stray if it is
     tiny, lies in the future, or begins where a clock restarts. An early campaign is none of these.
     """
-    found = (ends <= CALENDAR[0]) | (ends >= CALENDAR[1])
+    found = ~in_calendar(ends)
     if not len(ends):
         return found
     starts = np.append(0, np.flatnonzero(np.diff(ends) > _YEAR) + 1)

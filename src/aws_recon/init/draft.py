@@ -30,6 +30,10 @@ _NOT_DATA = (
     ".py",
     ".json",
 )
+_RESULTS = (
+    "netcdf", "export", "evaluation", "downloads", "outdated", "accuracy.csv", "episodes.csv",
+    "ingest.csv", "predictor_holes.csv", "rejected_samples.csv", "reliance.csv", "summary.csv",
+)  # fmt: skip
 _MOST_FILES = 100_000
 _LARGEST_TABLE = 2_000_000  # bytes, of stations
 _SHOWN = 20
@@ -72,7 +76,7 @@ def draft(
         return quoted(Path(os.path.relpath(path, home)).as_posix())
 
     lines = [
-        f"# Written by `aws-recon init`. Replace each {UNSETTLED}, check the rest, then use `aws-recon run`.",
+        f"# Written by `aws-recon init`. Replace each {UNSETTLED}, and check the rest.",
         f"name: {quoted(folder.name or 'network')}",
         *_step_lines(daily),
     ]
@@ -100,7 +104,7 @@ def draft(
         ]
     else:
         lines += [
-            "# Reanalysis improves the fill of long gaps. This source needs the internet, but no account:",
+            "# Reanalysis helps to fill long gaps. This source needs the internet, but no account:",
             "# predictors:",
             "#   - {source: open-meteo}",
         ]
@@ -113,15 +117,9 @@ def _files_in(folder: Path) -> list[str]:
         raise InputError(f"{folder} is not a folder. Give the folder that holds your files.")
     found: list[str] = []
     for root, folders, names in os.walk(folder):
-        if "reconstruction.zarr" in folders or "observations.zarr" in folders:  # results of a run
-            names, folders[:] = (
-                [],
-                [
-                    one
-                    for one in folders
-                    if one not in ("netcdf", "export", "evaluation", "downloads", "outdated")
-                ],
-            )
+        if "observations.zarr" in folders:  # the results of a run, perhaps beside its data
+            names = [name for name in names if name not in _RESULTS]
+            folders[:] = [name for name in folders if name not in _RESULTS]
         folders[:] = [one for one in folders if one[0] != "." and not one.endswith(".zarr")]
         paths = (os.path.join(root, name) for name in names if not name.startswith((".", "~$")))
         found += [

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from aws_recon.errors import InputError
@@ -39,6 +39,10 @@ def _found(pattern: str, folder: Path, ids: Collection[str]) -> dict[str, str | 
         return {}
 
 
+def _shared_start(texts: Sequence[str]) -> str:
+    return os.path.commonprefix(texts)  # noqa: RUF071  letter by letter is meant
+
+
 def _generalised(paths: list[str]) -> Iterator[str]:
     """Patterns that fit all paths. The widest comes first, so that later downloads fit it too."""
     split = [path.split("/") for path in paths]
@@ -48,13 +52,13 @@ def _generalised(paths: list[str]) -> Iterator[str]:
     else:
         folders = "**/"
     names = [parts[-1] for parts in split]
-    prefix = os.path.commonprefix(names)
-    suffix = os.path.commonprefix([name[::-1] for name in names])[::-1]
+    prefix, suffix = _shared_start(names), _shared_start([name[::-1] for name in names])[::-1]
     extension = suffix[suffix.rfind(".") :] if "." in suffix else ""
     if all("{station}" in name for name in names):
         befores, afters = zip(*(name.split("{station}", 1) for name in names), strict=True)
         before = befores[0] if len(set(befores)) == 1 else "*"
-        yield f"{folders}{before}{{station}}{os.path.commonprefix(afters)[:1].strip('.')}*{extension}"
+        after = _shared_start(afters)[:1].strip(".")
+        yield f"{folders}{before}{{station}}{after}*{extension}"
     else:
         yield f"{folders}*{extension}"
     if len(set(names)) == 1:

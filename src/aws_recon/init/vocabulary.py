@@ -25,20 +25,23 @@ _MEANINGS = {
         r"pa bp ap pres press pres+ion pressao pressure baro\w* patm pair qfe pstn?"
     ),
     known.RADIATION: _any_of(
-        r"rg sr rs gr ghi sw sw_in swd slr slr_[wk]d? solar\w* srad rad radia\w+ rayonnement irradian\w+"
+        r"rg sr rs gr ghi sw sw_in swd slr slr_[wk]d? solar\w* "
+        r"srad rad radia\w+ rayonnement irradian\w+"
     ),
     known.RAIN: _any_of(
         r"rain\w* prec precip\w* prcp ppt pp pr rr pluie\w* pluvio\w* lluvia chuva"
     ),
     known.TEMPERATURE: _any_of(
-        r"t ta tair at air_t[cf]? air_temp\w* temp temperatur[ea]s? t[nxm] t(?:min|max|avg|mean|moy|med)"
+        r"t ta tair at air_t[cf]? air_temp\w* temp temperatur[ea]s? t[nxm] "
+        r"t(?:min|max|avg|mean|moy|med)"
     ),
 }
 # Other quantities, other places, and figures about a measurement.
 _OTHER = _any_of(
     r"soil sol suelo solo water eau agua logger panel ptemp int internal indoor inside batt?\w* "
     r"dew\w* rosee rocio orvalho wet humide humedo umido chill index run sonic surface ground leaf "
-    r"sea mer mar msl slp qnh vapou?r\w* vpd reference net lw uv par ppfd reflected diffuse direct pot "
+    r"sea mer mar msl slp qnh vapou?r\w* vpd reference net lw uv par ppfd "
+    r"reflected diffuse direct pot "
     r"std sd stdev sigma qc flag count samples? rate intensit\w+ duration era tm[nx] time heure"
 )
 _LOWEST = _any_of(r"min mini minim\w+ low lowest tn un tmin rhmin")
@@ -47,9 +50,11 @@ _HIGHEST = _any_of(
 )
 
 _PARTS = {
-    "stamp": r"(?:date ?(?:time|heure)|time ?stamps?|tmstamp|fecha (?:y )?hora|data (?:e )?hora|horodat\w+|valid time)\b.*",
+    "stamp": r"(?:date ?(?:time|heure)|time ?stamps?|tmstamp|fecha (?:y )?hora|data (?:e )?hora"
+    r"|horodat\w+|valid time)\b.*",
     "date": r"(?:date|fecha|data)(?: (?:utc|local\w*|obs\w*|medicao|[dmyaj]{2,4})\b.*)?",
-    "clock": r"(?:time|hour|heure|hora|hh ?mm|hh)(?: (?:utc|gmt|tu|local\w*|obs\w*|medicao|hh)\b.*)?",
+    "clock": r"(?:time|hour|heure|hora|hh ?mm|hh)"
+    r"(?: (?:utc|gmt|tu|local\w*|obs\w*|medicao|hh)\b.*)?",
     "year": r"year|yyyy|yr|annee|an|anos?",
     "month": r"month|mois|mes|meses",
     "day": r"day|jour|dia",

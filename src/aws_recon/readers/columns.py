@@ -10,7 +10,7 @@ from aws_recon.catalog.observations import Condition, Measurement, ObservationSo
 from aws_recon.core.variables import COLUMNS, HUMIDITY
 from aws_recon.errors import InputError
 from aws_recon.readers.nesa import channel_name
-from aws_recon.readers.numbers import compass_points, marks_in, numbers
+from aws_recon.readers.numbers import compass_points, holds_comma, marks_in, numbers
 from aws_recon.readers.table import Table
 from aws_recon.readers.text import plain
 from aws_recon.readers.units import UNITS, unit_in, unit_of
@@ -58,9 +58,7 @@ def mapped_columns(table: Table, source: ObservationSource, tally: Tally) -> dic
 def values_of(
     table: Table, mapped: dict[str, Mapped], source: ObservationSource, tally: Tally
 ) -> dict[str, np.ndarray]:
-    marks = {source.decimal} if source.decimal else marks_in(
-        table.cells[index] for one in mapped.values() for index in one.indices
-    )  # fmt: skip
+    marks = _decimal_marks(table, mapped, source)
     values = {}
     for column, one in mapped.items():
         variable, measurement = COLUMNS[column], source.variables[column]
@@ -71,9 +69,10 @@ def values_of(
             read, unreadable = numbers(
                 cells,
                 f"{table.where}, column {table.names[index]!r}",
-                set(map(str, marks)),
+                marks,
                 source.missing + measurement.missing,
                 _TRACE if variable.accumulates else words,
+                unit_of(one.units, column).symbols,
             )
             tally.unreadable += unreadable
             series.append(read)
@@ -82,6 +81,18 @@ def values_of(
             found = np.where(_holds(measurement.only_if, table), found, np.nan)
         values[column] = found
     return values
+
+
+def _decimal_marks(table: Table, mapped: dict[str, Mapped], source: ObservationSource) -> set[str]:
+    if source.decimal:
+        return {source.decimal}
+    if marks := marks_in(table.cells[index] for one in mapped.values() for index in one.indices):
+        return marks
+    # A temperature of 26,256 is not in the thousands.
+    small = (one for column, one in mapped.items() if COLUMNS[column].limits[1] < 1000)
+    return {
+        "," for one in small if " " not in one.units and holds_comma(table.cells[one.indices[0]])
+    }
 
 
 def _units(table: Table, index: int, column: str, source: ObservationSource, tally: Tally) -> str:
@@ -98,8 +109,9 @@ def _units(table: Table, index: int, column: str, source: ObservationSource, tal
         return variable.units
     if not units:
         raise InputError(
-            f"{table.where} does not state the unit of {name!r}. Give `units` for {column}, one of: "
-            f"{', '.join(unit.name for unit in UNITS[variable])}. Or drop it with `{column}: null`."
+            f"{table.where} does not state the unit of {name!r}. Give `units` for {column}, "
+            f"one of: {', '.join(unit.name for unit in UNITS[variable])}. "
+            f"Or drop it with `{column}: null`."
         )
     return units
 

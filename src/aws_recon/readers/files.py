@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -24,13 +25,12 @@ class SourceFile:
 
 
 def find_files(catalog: Catalog) -> list[SourceFile]:
-    ids = {station.id for station in catalog.stations}
-    return [
-        SourceFile(url, source, station or source.station, rank)
-        for rank, source in enumerate(catalog.observations)
-        for url, station in files_by_station(catalog.resolve(source.files), ids)
-        if url != catalog.location
-    ]
+    ids, found = {station.id for station in catalog.stations}, []
+    for rank, source in enumerate(catalog.observations):
+        ours = [] if source.format == "netcdf" else [catalog.location, catalog.stations_file]
+        for url, station in files_by_station(catalog.resolve(source.files), ids, ours):
+            found.append(SourceFile(url, source, station or source.station, rank))
+    return found
 
 
 def check_files(catalog: Catalog, files: list[SourceFile]) -> None:
@@ -47,9 +47,12 @@ def check_files(catalog: Catalog, files: list[SourceFile]) -> None:
         check_header(file, catalog)
 
 
-def files_by_station(pattern: str, ids: Collection[str]) -> list[tuple[str, str | None]]:
+def files_by_station(
+    pattern: str, ids: Collection[str], but: Collection[str] = ()
+) -> list[tuple[str, str | None]]:
     """Each file that fits the pattern, with the id that stands for {station} in its path."""
     urls = matching(re.sub(r"(?<!\*)\*?\{station\}\*?(?!\*)", "*", pattern))
+    urls = [url for url in urls if url not in but]
     if "{station}" not in pattern:
         return [(url, None) for url in urls]
     head, tail = _path(pattern).split("{station}", 1)
@@ -94,7 +97,8 @@ def unknown_station(station: str, where: str, ids: Collection[str]) -> InputErro
 
 def _path(url: str) -> str:
     """In the one spelling that a pattern and its files share."""
-    return fsspec.core.strip_protocol(url) if "://" in url else url.replace(os.sep, "/")
+    path = fsspec.core.strip_protocol(url) if "://" in url else url.replace(os.sep, "/")
+    return unicodedata.normalize("NFC", path)  # macOS keeps accents apart from their letters
 
 
 def _regex(pattern: str) -> re.Pattern[str]:

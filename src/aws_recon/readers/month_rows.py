@@ -33,9 +33,8 @@ def by_day(table: Table) -> Table:
     if not table.cells:
         return wider
     count = len(table.cells[days[0]])
-    ones = pa.array(
-        ["1" if cell.strip() else "" for cell in table.cells[table.time[0]].to_pylist()]
-    )
+    years = table.cells[table.time[0]].to_pylist()
+    ones = pa.array(["1" if year.strip() else "" for year in years], pa.string())
     firsts = stamps_of([*(table.cells[index] for index in table.time), ones], None, table.where)
     months = firsts.seconds.astype("M8[s]").astype("M8[M]")
     dates = months.astype("M8[D]")[:, None] + np.arange(31)

@@ -10,7 +10,7 @@ from aws_recon.errors import InputError
 from aws_recon.readers.table import Table
 
 _FIRST_GROUP = 7  # fields before it: the identifier, hour, minute, second, day, month, year
-RECORD = r'^[\s"]*(?:S"?[,;\t])?"?\w+"?(?:[,;\t]\s*"?\d{1,2}"?){5}[,;\t]\s*"?\d{4}"?[,;\t]'
+RECORD = r"^(?:S[,;\t])?\w+(?:[,;\t]\d{1,2}){5}[,;\t]\d{4}[,;\t]"
 
 
 def channel_name(text: str) -> str:
@@ -20,7 +20,7 @@ def channel_name(text: str) -> str:
 
 def nesa_table(text: bytes, url: str) -> Table:
     """With the columns id, time, and one for each sensor and channel."""
-    lines = pc.utf8_trim_whitespace(pa.array(text.replace(b'"', b"").splitlines(), pa.string()))
+    lines = pa.array(text.translate(None, b'" ').splitlines(), pa.string())
     records = lines.filter(pc.match_substring_regex(lines, RECORD))
     if not len(records):
         raise InputError(

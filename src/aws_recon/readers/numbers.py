@@ -1,6 +1,7 @@
 """From cells to numbers, whichever the decimal mark."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -18,7 +19,7 @@ _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,013: a thousand and mor
 
 def marks_in(columns: Iterable[pa.Array]) -> set[str]:
     """The marks that the cells of these columns show beyond doubt to be decimal."""
-    marks = set()
+    marks: set[str] = set()
     for cells in (column.unique() for column in columns if column.type == pa.string()):
         clear = cells.filter(pc.invert(pc.match_substring_regex(cells, _whole(_EITHER.pattern))))
         for mark in {".", ","} - marks:
@@ -27,16 +28,24 @@ def marks_in(columns: Iterable[pa.Array]) -> set[str]:
     return marks
 
 
+def holds_comma(cells: pa.Array) -> bool:
+    return cells.type == pa.string() and bool(
+        pc.any(pc.match_substring_regex(cells, r"\d,\d")).as_py()
+    )
+
+
 def numbers(
     cells: pa.Array,
     where: str,
     marks: set[str],
     missing: Sequence[str] = (),
     words: Mapping[str, float] | None = None,
+    symbols: Sequence[str] = (),
 ) -> tuple[np.ndarray, int]:
     """Finite values or NaN, and how many cells held other text. Many such cells are an error.
 
-    `marks` are the table's decimal marks; `words` are lower-case texts that stand for numbers.
+    `marks` are the table's decimal marks; `words` are lower-case texts that stand for numbers;
+    `symbols` spell the unit, which may follow a number.
     """
     unreadable = 0
     if cells.type == pa.string():
@@ -53,14 +62,17 @@ def numbers(
         )
         for index in np.flatnonzero(~easy):
             cell = _tidy(texts[index].as_py())
-            value = known[cell] if cell in known else _number(cell, marks, where)
+            symbol = max((one for one in symbols if cell.endswith(one)), key=len, default="")
+            number = cell.removesuffix(symbol).strip()
+            value = known[cell] if cell in known else _number(number, marks, where)
             read[index], odd[index] = value, value is None
         bad = odd[codes]
         unreadable = int(bad.sum())
         if unreadable > min(max(3, len(codes) // 100), len(codes) // 2):
+            example = texts[codes[bad][0]].as_py()[:40]
             raise InputError(
-                f"{where}: {unreadable} cells hold no number, such as {texts[codes[bad][0]].as_py()[:40]!r}. "
-                "If that marks a missing value, add it to `missing`."
+                f"{where}: {unreadable} cells hold no number, such as {example!r}. "
+                "Correct them, or if that marks a missing value, add it to `missing`."
             )
         values = read[codes]
     else:
@@ -89,6 +101,7 @@ def _whole(pattern: str) -> str:
 
 
 def _tidy(cell: str) -> str:
+    cell = unicodedata.normalize("NFKC", cell)
     return " ".join(cell.replace("−", "-").replace("’", "'").lower().split()).strip("\"'")
 
 

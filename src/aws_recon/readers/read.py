@@ -73,6 +73,7 @@ def tables_of(
         source.separator,
         source.decimal,
         source.encoding,
+        source.missing,
     )
     tables = tables_in(data, url, layout, head_only)
     return [by_day(table) for table in tables] if monthly else tables
@@ -142,6 +143,10 @@ def _pieces(table: Table, file: SourceFile, catalog: Catalog, tally: Tally) -> I
     form = None if source.format == "month-rows" else source.time.format
     stamps = stamps_of([table.cells[index] for index in table.time], form, table.where)
     tally.skipped += table.broken + int((~stamps.valid).sum())
+    if len(stamps.valid) > 3 and not stamps.valid.any():
+        raise InputError(
+            f"{table.where}: {table.names[table.time[0]]!r} holds no dates. Correct it."
+        )
     if not mapped or not stamps.valid.any():
         return
     valid = np.flatnonzero(stamps.valid)

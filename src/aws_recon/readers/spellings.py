@@ -85,11 +85,10 @@ def _with_date(found: Spelling, groups: list[Span], form: str | None) -> Spellin
     elif widths[0] == 4:
         names = ["year", "month", "day"]
     else:
+        # The form still gives the order, if its year stands where this one can.
         order = re.findall("%([Yymd])", form or "")
-        at = order.index("Y") if "Y" in order else order.index("y") if "y" in order else None
-        same = len(order) == 3 and at is not None and (widths[at] == 4) == ("Y" in order)
-        same = same and (4 in widths[:3]) == ("Y" in order)
-        names = [_DIRECTIVES[one][0] for one in order] if same else ["first", "middle", "last"]
+        fits = [one == "Y" for one in order] == [width == 4 for width in widths[:3]]
+        names = [_DIRECTIVES[one][0] for one in order] if fits else ["first", "middle", "last"]
     rest = groups[len(names) :]
     if len(rest) > 3 or (rest and "hour" in found.spans):
         return None

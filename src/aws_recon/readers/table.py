@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.csv
@@ -15,6 +16,7 @@ from aws_recon.readers.text import Rows, plain, positions
 
 HEAD_BYTES = 1 << 17
 _HEAD_ROWS = 200
+_BLOCK_BYTES = 1 << 23  # a year of 10-minute rows comes in one piece, which saves a copy
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Layout:
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    missing: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -68,7 +71,9 @@ def tables_in(data: bytes, url: str, layout: Layout, head_only: bool = False) ->
     if head_only:
         return [table]
     offset = sum(map(len, head.splitlines(keepends=True)[:start]))
-    if separator != " " and _read_quickly(table, data, offset, separator, rows[start:], layout):
+    if separator != " " and _read_quickly(
+        table, data, offset, separator, rows[start : start + 20], layout
+    ):
         return [table]
     return _in_rows(texts.split(data, separator), url, layout)
 
@@ -82,7 +87,7 @@ def fact(table: Table, labels: list[str]) -> str | None:
     """The cell that follows a label outside the table, such as `LATITUDE:`."""
     wanted = {plain(label) for label in labels}
     for row in table.preamble:
-        for label, value in zip(row, row[1:], strict=False):
+        for label, value in pairwise(row):
             if plain(label).strip(" :") in wanted and value.strip():
                 return value.strip()
     return None
@@ -141,9 +146,7 @@ def _headers(rows: Rows, where: str, layout: Layout) -> Iterator[tuple[int, int,
             for index in range(len(row))
         ]
         for pattern, parts in header.spread.items():
-            if [plain(cell) for cell in below[: len(parts)]] == [plain(part) for part in parts]:
-                for index in positions(pattern, names)[:1]:
-                    names[index : index + 1] = [f"{names[index]} {part}" for part in parts]
+            names = _spread(names, pattern, parts, below, where)
         units = [""] * len(names)
         if header.units_below and not _holds_data(below, time):
             units[: len(below)] = below[: len(names)]
@@ -152,6 +155,22 @@ def _headers(rows: Rows, where: str, layout: Layout) -> Iterator[tuple[int, int,
         first = number - len(above) - header.units_below
         yield max(first, start), last, Table(where, names, units, time, rows[start:number][-60:])
         candidates = [[row[index] for index in time], *layout.time]
+
+
+def _spread(
+    names: list[str], pattern: str, parts: list[str], below: list[str], where: str
+) -> list[str]:
+    """A merged cell's name for each of the columns under it, whether or not it left blanks."""
+    under, wanted = [plain(cell) for cell in below if cell.strip()], list(map(plain, parts))
+    if not set(wanted) <= set(under) or not (found := positions(pattern, names)):
+        return names
+    if under[: len(parts)] != wanted:
+        raise InputError(
+            f"{where}: {' and '.join(parts)} have been moved. Give each column a name."
+        )
+    rest = names[found[0] + 1 :]
+    rest = rest if any(rest[: len(parts) - 1]) else rest[len(parts) - 1 :]
+    return [*names[: found[0]], *(f"{names[found[0]]} {part}" for part in parts), *rest]
 
 
 def _next_filled(rows: Rows, number: int) -> int:
@@ -182,31 +201,39 @@ def _read_quickly(
         or data.count(b'"', last_line) % 2 == 1
     )
     body = pa.py_buffer(data)[offset : last_line if cut else len(data)]
-    seen = [row[index] for row in first_rows for index in numbers if index < len(row)]
-    comma = (layout.decimal or "".join(marks_in([pa.array(seen, pa.string())]))) == ","
+    seen = {row[index] for row in first_rows for index in numbers if index < len(row)}
+    marks = layout.decimal or "".join(marks_in([pa.array(seen, pa.string())]))
+    names = [str(index) for index in range(len(table.names))]
     for kind in (pa.float64(), pa.string()):
         types = {str(index): pa.string() for index in labels} | {str(one): kind for one in numbers}
         try:
             parsed = pyarrow.csv.read_csv(
                 pa.BufferReader(body),
-                pyarrow.csv.ReadOptions(column_names=list(map(str, range(len(table.names))))),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
                 pyarrow.csv.ParseOptions(delimiter=separator),
                 pyarrow.csv.ConvertOptions(
                     column_types=types,
                     include_columns=list(types),
-                    null_values=[*BLANKS, *(blank.upper() for blank in BLANKS)],
-                    decimal_point="," if comma else ".",
+                    null_values=[*layout.missing, *BLANKS, *(blank.upper() for blank in BLANKS)],
+                    decimal_point="," if marks == "," else ".",
                     check_utf8=False,
                 ),
             )
         except pa.ArrowInvalid:
             continue
-        cells = {int(name): parsed[name].combine_chunks() for name in types}
+        cells = {int(name): _in_one_piece(parsed[name]) for name in types}
         if kind == pa.string() and _header_returns(table, data, offset):
+            return False
+        letters = cells[table.time[0]].buffers()[2]
+        if letters and b"\n" in letters.to_pybytes():  # a cut line left a quote open
             return False
         table.cells, table.broken = cells, int(cut)
         return True
     return False
+
+
+def _in_one_piece(column: pa.ChunkedArray) -> pa.Array:
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def _header_returns(table: Table, data: bytes, offset: int) -> bool:

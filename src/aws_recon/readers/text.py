@@ -82,7 +82,7 @@ def splits(text: bytes) -> Iterator[Rows]:
 
 
 def split(text: bytes, separator: str) -> Rows:
-    """A row for each line. A quote never reaches over a line's end, as a cut line leaves it open."""
+    """A row for each line. A quote ends with its line, as a cut line leaves it open."""
     lines = [line.decode("utf-8", "replace") for line in text.splitlines()]
     if separator == " ":
         return _aligned(lines)
@@ -125,7 +125,9 @@ def sheets_of(data: bytes, url: str, *patterns: str, rows: int | None = None) ->
         return {
             name: [
                 [_text(cell) for cell in row]
-                for row in book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False, nrows=rows)
+                for row in book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False, nrows=rows
+                )
             ]
             for name in book.sheet_names
             if not patterns or any(positions(pattern, [name]) for pattern in patterns)
@@ -139,6 +141,11 @@ def sheets_of(data: bytes, url: str, *patterns: str, rows: int | None = None) ->
 
 def positions(pattern: str, names: list[str]) -> list[int]:
     """Where `names` holds this name, or failing that, names that fit it with * for any text."""
+    return list(_positions(pattern, tuple(names)))
+
+
+@lru_cache(maxsize=1024)  # the files of a network have the same names
+def _positions(pattern: str, names: tuple[str, ...]) -> list[int]:
     wanted, known = plain(pattern), [plain(name) for name in names]
     if wanted in known or "*" not in wanted:
         return [index for index, name in enumerate(known) if name == wanted]

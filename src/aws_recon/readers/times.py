@@ -4,6 +4,7 @@ Texts that differ only in their digits are spelled alike, so each spelling is wo
 its digits are then read for all rows together.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -43,6 +44,7 @@ class Stamps:
 
 def stamps_of(columns: Sequence[pa.Array], form: str | None, where: str) -> Stamps:
     """Rows without a date are not `valid`. Many with an unreadable one are an error."""
+    columns = [_whole_numbers(column) for column in columns]
     text = columns[0] if len(columns) == 1 else pc.binary_join_element_wise(*columns, " ")
     fields, has_digits = _fields(text, form)
     none = np.full(len(text), -1, np.int32)
@@ -85,6 +87,13 @@ def stamps_of(columns: Sequence[pa.Array], form: str | None, where: str) -> Stam
     return Stamps(seconds, valid, timed & valid, in_utc, found)
 
 
+def _whole_numbers(cells: pa.Array) -> pa.Array:
+    """A year of 2025.0 is what a program wrote that took it for a measurement."""
+    if len(cells) and re.fullmatch(r"\d+[.,]0+", cells[0].as_py()):
+        return pc.replace_substring_regex(cells, r"^(\d+)[.,]0+$", r"\1")
+    return cells
+
+
 def _fields(text: pa.Array, form: str | None) -> tuple[Fields, np.ndarray]:
     count = len(text)
     fields: Fields = defaultdict(lambda: np.full(count, -1, np.int32))
@@ -103,12 +112,15 @@ def _fields(text: pa.Array, form: str | None) -> tuple[Fields, np.ndarray]:
         if spelling is None:
             continue
         rows = slice(None) if len(distinct) == 1 else np.flatnonzero(codes == code)
-        at = starts[rows].astype(np.intp)
+        if len(distinct) == 1:
+            matrix = digits[starts[0] :][: count * len(shape)].reshape(count, -1)
+        else:
+            matrix = digits[starts[rows, None] + np.arange(len(shape))]
         for name, (start, stop) in spelling.spans.items():
             first = len(written[:start].encode())
-            value = np.zeros(len(at), np.int64 if stop - start > 4 else np.int32)
+            value: np.ndarray = np.zeros(len(matrix), np.int64 if stop - start > 4 else np.int16)
             for place in range(first, first + stop - start):
-                value = value * 10 + (digits[place:].take(at, mode="clip") - 48)
+                value = value * 10 + (matrix[:, place] - 48)
             if name == "fraction":
                 value = np.round(value * (DAY / 10 ** (stop - start)))
             fields[name][rows] = value

@@ -23,6 +23,10 @@ class Unit:
     offset: float = 0  # added before scaling
     seconds: int = 0  # the power of the sample's interval that the value is multiplied by
 
+    @property
+    def symbols(self) -> list[str]:
+        return [one for one in (self.name.lower(), *self.spellings.split()) if not one[0].isdigit()]
+
     def convert(self, values: np.ndarray, intervals: np.ndarray) -> np.ndarray:
         if (self.scale, self.offset, self.seconds) == (1, 0, 0):
             return values
@@ -93,6 +97,7 @@ MISSING_MARKS = (  # what loggers and archives usually write for no value
     -99999, -9999.9, -9999, -7999, -6999, -999.9, -999, -99.9, -99, 999, 999.9, 6999, 7999, 9999,
     9999.9, 99999,
 )  # fmt: skip
+_HIGH_MARKS = np.array([mark for mark in MISSING_MARKS if mark > 0])
 # Which quantile of a file's values lies between which bounds, in any climate.
 _USUAL = {
     known.TEMPERATURE: (0.5, -80, 50),
@@ -103,6 +108,7 @@ _USUAL = {
 }
 
 
+@lru_cache(maxsize=1024)
 def unit_of(text: str, column: str) -> Unit:
     """From a spelling, which may begin with a factor, as in `0.1 mm`."""
     factor, name = re.fullmatch(r"(?:(\d*\.?\d+)\s+)?(.*)", text.strip(), re.S).groups()  # type: ignore[union-attr]
@@ -114,6 +120,7 @@ def unit_of(text: str, column: str) -> Unit:
     return replace(unit, name=text, scale=unit.scale * times, offset=unit.offset / times)
 
 
+@lru_cache(maxsize=1024)
 def unit_in(name: str, stated: str, column: str) -> str | None:
     """The unit that a header gives: in its row of units, in brackets, or as a word of the name."""
     bracketed = re.findall(r"[(\[]([^()\[\]]*)[)\]]", name)
@@ -131,22 +138,20 @@ def likelier_unit(values: np.ndarray, intervals: np.ndarray, unit: Unit, column:
     variable = known.COLUMNS[column]
     if variable not in _USUAL:
         return None
-    every = slice(None, None, len(values) // 500 | 1)
+    every = slice(None, None, len(values) // 300 | 1)
     values, intervals = values[every], intervals[every]
+    rows = np.flatnonzero((values > -99) & (values != 0) & ~np.isin(values, _HIGH_MARKS))
+    rows = rows[np.argsort(values[rows])]
     # One value over and over is a missing mark or a dead sensor, which says nothing of the unit.
-    distinct, first, counts = np.unique(values, return_index=True, return_counts=True)
-    marks = np.isnan(distinct) | (distinct <= -99) | np.isin(distinct, MISSING_MARKS)
-    rows = first[~marks & (distinct != 0)]
-    if not len(rows):
+    if not len(rows) or (len(rows) > 200 and values[rows[0]] == values[rows[-1]]):
         return None
     quantile, low, high = _USUAL[variable]
-    rows = np.repeat(rows, counts[~marks & (distinct != 0)])
     row = rows[int(quantile * (len(rows) - 1))]
 
     def fits(candidate: Unit) -> bool:
         return bool(low < candidate.convert(values[row : row + 1], intervals[row : row + 1]) < high)
 
-    if fits(unit) or (len(distinct) == 1 and len(values) > 200):
+    if fits(unit):
         return None
     return next((other.name for other in UNITS[variable] if fits(other)), None)
 
