@@ -1,9 +1,9 @@
 """The catalog's `fill` and `evaluate` sections."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from aws_recon.catalog.base import Column, Duration, Section
 from aws_recon.core.variables import VARIABLES, variable_of
@@ -11,6 +11,7 @@ from aws_recon.errors import suggest
 
 DEFAULT_METHOD = "fusion"
 OTHERS = "default"  # in a mapping of methods, the key for the variables that it does not name
+_CANDIDATES = (DEFAULT_METHOD, "lightgbm", "neighbour-regression", "reanalysis-debiased", "linear")
 Design = Literal["gaps", "outages", "years", "chronological", "random"]
 
 
@@ -20,6 +21,18 @@ def _checked_method(name: str) -> str:
     return method_named(name).name
 
 
+def _split(items: Any) -> Any:
+    return [item.strip() for item in items.split(",")] if isinstance(items, str) else items
+
+
+def _distinct(items: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not items:
+        raise ValueError("The list is empty. Name at least one, or leave the key out.")
+    return tuple(dict.fromkeys(items))
+
+
+Item = TypeVar("Item")
+Several = Annotated[tuple[Item, ...], BeforeValidator(_split), AfterValidator(_distinct)]
 MethodName = Annotated[str, AfterValidator(_checked_method)]
 
 
@@ -36,10 +49,7 @@ class FillSettings(Section):
     min_r2: float = Field(0, ge=0, le=1)
     radius_km: float = Field(100, gt=0)
     rank: int = Field(2, ge=1, le=30)
-    candidates: tuple[MethodName, ...] = Field(
-        (DEFAULT_METHOD, "lightgbm", "neighbour-regression", "reanalysis-debiased", "linear"),
-        min_length=1,
-    )
+    candidates: Several[MethodName] = _CANDIDATES
 
     def method_of(self, column: str) -> str:
         if isinstance(self.method, str):
@@ -70,7 +80,7 @@ class FillSettings(Section):
     def _not_itself(cls, candidates: tuple[str, ...]) -> tuple[str, ...]:
         if "best" in candidates:
             raise ValueError("`best` cannot be one of its own candidates. Take it off the list.")
-        return tuple(dict.fromkeys(candidates))
+        return candidates
 
     @model_validator(mode="after")
     def _can_draw(self) -> "FillSettings":
@@ -87,16 +97,9 @@ class FillSettings(Section):
 
 
 class EvaluateSettings(Section):
-    methods: tuple[MethodName, ...] | None = Field(None, min_length=1)
+    methods: Several[MethodName] | None = None
     hide: Design = "gaps"
-    shares: tuple[Annotated[float, Field(ge=0.01, le=0.9)], ...] = Field(
-        (0.2, 0.4, 0.5), min_length=1
-    )
-    stations: tuple[str, ...] | None = Field(None, min_length=1)
-    variables: tuple[Column, ...] | None = Field(None, min_length=1)
+    shares: Several[Annotated[float, Field(ge=0.01, le=0.9)]] = (0.2, 0.4, 0.5)
+    stations: Several[str] | None = None
+    variables: Several[Column] | None = None
     seed: int = Field(0, ge=0)
-
-    @field_validator("methods", "stations", "variables", mode="before")
-    @classmethod
-    def _listed(cls, names: Any) -> Any:
-        return [name.strip() for name in names.split(",")] if isinstance(names, str) else names

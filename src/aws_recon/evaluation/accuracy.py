@@ -39,7 +39,7 @@ def accuracy(network: Network, settings: FillSettings, compute: Compute = _on_da
     steps = slice(start * month, (start + months) * month)
     # Evenly through the ranking, as the fullest records alone would flatter the method.
     ranked = [ids[one] for one in np.argsort(-windows[:, start], kind="stable")]
-    ranked = ranked[: max(np.count_nonzero(windows[:, start]), 1)]
+    ranked = ranked[: max(int((windows[:, start] > 0).sum()), 1)]
     picks = np.linspace(0, len(ranked) - 1, min(_STATIONS, len(ranked))).round().astype(int)
     stations = tuple(sorted(ranked[pick] for pick in picks))
 

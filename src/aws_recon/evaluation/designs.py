@@ -52,7 +52,7 @@ def _random(network: Network, stations: Sequence[str], settings: EvaluateSetting
             _everywhere(network, random_steps, share, settings.seed),
             dict.fromkeys(stations, f"{100 * share:g}%"),
         )
-        for share in sorted(set(settings.shares))
+        for share in settings.shares
     ]
 
 

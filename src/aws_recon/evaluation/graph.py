@@ -32,7 +32,7 @@ class Evaluation:
 def evaluation_of(network: Network, fill: FillSettings, settings: EvaluateSettings) -> Evaluation:
     """Without a list of methods, that of `fill` is set beside the baselines."""
     known = [place.id for place in network.places]
-    stations = list(dict.fromkeys(settings.stations or known))
+    stations = list(settings.stations or known)
     for station in stations:
         if station not in known:
             raise InputError(f"There is no station {station!r} to score. {suggest(station, known)}")

@@ -93,7 +93,7 @@ def tally(fill: np.ndarray, truth: np.ndarray, variable: Variable) -> dict[str, 
         "fill_spread": fill_anomaly @ fill_anomaly,
         "joint_spread": truth_anomaly @ fill_anomaly,
         "relative": np.nansum(_ratio(size, np.abs(truth))),
-        "nonzero": np.count_nonzero(truth),
+        "nonzero": (truth != 0).sum(),
         "symmetric": np.nansum(_ratio(2 * size, np.abs(truth) + np.abs(fill))),
     }
     if variable.accumulates:

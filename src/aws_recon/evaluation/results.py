@@ -46,7 +46,8 @@ def score_table(dataset: xr.Dataset) -> pd.DataFrame:
 
 
 def _metrics(nested: Sequence[Sequence[np.ndarray]]) -> dict[str, np.ndarray]:
-    sums, results = np.array(nested), {}
+    sums = np.array(nested)
+    results: dict[str, np.ndarray] = {}
     for prefix, totals in (("", sums), (POOLED, sums.sum(axis=1))):
         named = dict(zip(SUMS, np.moveaxis(totals, -1, 0), strict=True))
         results |= {prefix + name: values for name, values in scores(named).items()}
