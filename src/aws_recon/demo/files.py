@@ -47,9 +47,14 @@ attributes:
 
 def write_network(network: Simulation, folder: Path) -> Path:
     """Returns the catalog's path. A file that is there already is never replaced."""
-    _write_new(folder / "catalog.yaml", _catalog(network).encode())
+    catalog = write_catalog(network, folder)
     for index in range(network.stations):
         write_station(network, index, folder)
+    return catalog
+
+
+def write_catalog(network: Simulation, folder: Path) -> Path:
+    _write_new(folder / "catalog.yaml", _catalog(network).encode())
     return folder / "catalog.yaml"
 
 

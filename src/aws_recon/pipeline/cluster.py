@@ -18,12 +18,16 @@ from aws_recon.core.station import Station
 from aws_recon.errors import InputError
 from aws_recon.pipeline.progress import say, showing
 
+_CONNECT_SECONDS = 10.0
 _LOCAL_SETTINGS = {
     # A long fit is no sign of a dead worker, and a laptop may sleep.
     "distributed.scheduler.worker-ttl": None,
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "500ms",
     "distributed.admin.large-graph-warning-threshold": "1GB",
+    # Dask's own setting hands each freed array back to the system, and takes it again at a cost.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 64 << 20,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 32 << 20,
 }
 
 
@@ -157,7 +161,7 @@ def _on_workers(
 
 def _connect(address: str) -> Client:
     try:
-        client = Client(address, timeout=10, set_as_default=False)
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(
             f"No Dask scheduler answers at {address}. Give --scheduler the address that the "

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from tempfile import gettempdir
 from typing import Any
 
 import pandas as pd
@@ -114,7 +115,10 @@ def station_keys(catalog: Catalog, cube: Cube) -> dict[str, str]:
 
 
 def _write_netcdf(station: xr.Dataset, folder: Folder, name: str) -> str:
-    data = station_netcdf(station)
+    try:
+        data = station_netcdf(station)
+    except RuntimeError as error:  # all that the NetCDF library says of a full disk
+        raise OSError(f"Cannot write in {gettempdir()} ({error}). Is its disk full?") from error
     folder.write(name, data)
     return checksum(data)
 

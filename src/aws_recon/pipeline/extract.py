@@ -4,6 +4,7 @@ import re
 from dataclasses import asdict
 from typing import Any
 
+import fsspec
 import numpy as np
 import pandas as pd
 
@@ -11,14 +12,17 @@ from aws_recon.catalog.model import Catalog
 from aws_recon.core.timeline import Timeline
 from aws_recon.core.variables import PREDICTORS
 from aws_recon.pipeline.cubes import Cube, frame_of
+from aws_recon.pipeline.inputs import checksums, input_name
 from aws_recon.pipeline.keys import key_of
 from aws_recon.pipeline.parts import Slot
 from aws_recon.pipeline.store import Schema
 from aws_recon.pipeline.work import Parts, Work
 from aws_recon.predictors.assemble import Extracted
 from aws_recon.predictors.graph import attributes, extract_tasks, fingerprint
+from aws_recon.readers.files import files_by_station
 
 DOWNLOADS = "downloads"
+_LARGEST_CHECKSUMMED = 2 * 10**9  # bytes in all
 _CELL_UNITS = {"latitude": "degrees_north", "longitude": "degrees_east", "distance_km": "km"}
 _PROVISIONAL = {"flag_values": [0, 1], "flag_meanings": "final provisional"}
 
@@ -37,6 +41,24 @@ def extract(work: Work, stations: list[str], timeline: Timeline) -> Parts:
         _save,
         bearable=lambda error: False,
     )[0]
+
+
+def file_checksums(work: Work) -> dict[str, str]:
+    """Of the predictors' files, by name. None for large grids, of which little is read."""
+    catalog = work.catalog
+    ids = {station.id for station in catalog.stations}
+    urls, total = [], 0
+    for pattern in {entry.files for entry in catalog.predictors if entry.files}:
+        for url, _ in files_by_station(catalog.resolve(pattern), ids):
+            if url.rstrip("/").endswith(".zarr"):
+                continue
+            filesystem, path = fsspec.url_to_fs(url)
+            urls.append(url)
+            total += filesystem.size(path) or 0
+            if total > _LARGEST_CHECKSUMMED:
+                return {}
+    sums = checksums(work.folder, "predictor", urls)
+    return {input_name(catalog, url): sums[url] for url in sorted(sums)}
 
 
 def predictor_cube(catalog: Catalog, stations: list[str], timeline: Timeline, parts: Parts) -> Cube:

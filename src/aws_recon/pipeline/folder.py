@@ -176,11 +176,7 @@ class DiskFolder(Folder):
     def remove(self, name: str) -> None:
         path = Path(self.path(name))
         if path.is_dir() and not path.is_symlink():
-            # Renamed first, so that half of it is never left under its name.
-            doomed = f"{PRIVATE}/removed/{uuid4().hex}"
-            self._make_parents([doomed])
-            os.rename(path, self.path(doomed))
-            shutil.rmtree(self.path(f"{PRIVATE}/removed"), ignore_errors=True)
+            shutil.rmtree(path, ignore_errors=True)
         else:
             path.unlink(missing_ok=True)
 

@@ -9,19 +9,21 @@ from collections.abc import Iterable
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from aws_recon.catalog.model import Catalog
 from aws_recon.core.tasks import task
 from aws_recon.pipeline.cluster import compute
 from aws_recon.pipeline.folder import CACHE, Folder
 from aws_recon.pipeline.keys import checksum
+from aws_recon.pipeline.text import without_credentials
 
-_REMEMBERED = f"{CACHE}/checksums.json"
 _COARSEST_CLOCK = 2.0  # seconds, on memory cards; a younger file could change again unseen
 _FILES_PER_TASK = 20
 
 
-def checksums(folder: Folder, urls: Iterable[str]) -> dict[str, str]:
-    """SHA-256 by URL."""
-    remembered = folder.read_json(_REMEMBERED)
+def checksums(folder: Folder, kind: str, urls: Iterable[str]) -> dict[str, str]:
+    """SHA-256 by URL, for all the files of one kind."""
+    memory = f"{CACHE}/{kind}-checksums.json"
+    remembered = folder.read_json(memory)
     marks = {url: _mark(url) for url in urls}
     sums = {url: remembered[mark] for url, mark in marks.items() if mark in remembered}
     unknown = [url for url in marks if url not in sums]
@@ -31,8 +33,14 @@ def checksums(folder: Folder, urls: Iterable[str]) -> dict[str, str]:
         sums |= found
     worth_keeping = {mark: sums[url] for url, mark in marks.items() if mark}
     if worth_keeping != remembered:
-        folder.write(_REMEMBERED, json.dumps(worth_keeping).encode())
+        folder.write(memory, json.dumps(worth_keeping).encode())
     return sums
+
+
+def input_name(catalog: Catalog, url: str) -> str:
+    """Relative to the catalog, so that it stays true when the folder is moved."""
+    local = "://" not in url + catalog.location
+    return os.path.relpath(url, catalog.resolve(".")) if local else without_credentials(url)
 
 
 def _mark(url: str) -> str | None:

@@ -34,7 +34,11 @@ def showing(label: str, total: int) -> Iterator[Callable[[float], None]]:
 
     def advance(amount: float) -> None:
         bars.advance(bar, amount)
-        if not live and time.monotonic() - logged > _LOG_SECONDS:
+        if (
+            not live
+            and bars.tasks[0].completed < total
+            and time.monotonic() - logged > _LOG_SECONDS
+        ):
             log()
 
     if live:

@@ -1,5 +1,6 @@
 """The first half of the `ingest` stage: each file is read once, and its samples are cached."""
 
+import json
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -9,9 +10,10 @@ from aws_recon.catalog.model import Catalog
 from aws_recon.catalog.observations import ObservationSource
 from aws_recon.core.tasks import opaque, task
 from aws_recon.errors import InputError
-from aws_recon.pipeline.inputs import checksums
+from aws_recon.pipeline.inputs import checksums, input_name
 from aws_recon.pipeline.keys import key_of
 from aws_recon.pipeline.parts import Part, Slot
+from aws_recon.pipeline.text import without_credentials
 from aws_recon.pipeline.work import Errors, Parts, Work
 from aws_recon.readers.files import SourceFile, check_files, unknown_station
 from aws_recon.readers.read import read_file
@@ -29,10 +31,10 @@ class Readings:
 def read_files(work: Work, files: list[SourceFile]) -> Readings:
     """A file that cannot be read costs its station. If that is not known, it ends the run."""
     named = {f"{file.rank} {file.url}": file for file in files}
-    sums = checksums(work.folder, [file.url for file in files])
+    sums = checksums(work.folder, "observation", [file.url for file in files])
     for _ in range(_TRIES):  # a logger may add to a file while it is read
         parts, errors, fresh = _read(work, named, sums)
-        before, sums = sums, checksums(work.folder, sums) if fresh else sums
+        before, sums = sums, checksums(work.folder, "observation", sums) if fresh else sums
         changed = [name for name, file in named.items() if sums[file.url] != before[file.url]]
         if not changed:
             break
@@ -67,11 +69,14 @@ def _read(
         shared = opaque(catalog)
         return {name: task(read_file, opaque(files[name]), shared) for name in names}
 
-    home = catalog.resolve(".")  # so that the folder can be moved
     sources = [key_of(source, _ids_that_matter(catalog, source)) for source in catalog.observations]
     keys = {
         name: key_of(
-            sums[file.url], file.url.removeprefix(home), file.station, file.rank, sources[file.rank]
+            sums[file.url],
+            input_name(catalog, file.url),
+            file.station,
+            file.rank,
+            sources[file.rank],
         )
         for name, file in files.items()
     }
@@ -103,8 +108,10 @@ def _check_early(catalog: Catalog, unread: list[SourceFile], files: list[SourceF
 
 def _save(slot: Slot, reading: Reading) -> None:
     """By station, so that a file of the whole network need not be loaded for each."""
+    name = without_credentials(reading.file)
     files = {
-        str(index): replace(reading.of(station), report={}).to_bytes()
+        str(index): replace(reading.of(station), file=name, report={}).to_bytes()
         for index, station in enumerate(reading.stations)
     }
-    slot.save(files=files, notes={"stations": reading.stations, "report": reading.report})
+    report = json.loads(without_credentials(json.dumps(reading.report)))
+    slot.save(files=files, notes={"stations": reading.stations, "report": report})

@@ -35,7 +35,6 @@ from aws_recon.pipeline.progress import say
 from aws_recon.pipeline.stages import STAGES
 from aws_recon.pipeline.store import Schema
 from aws_recon.pipeline.tables import TABLE, joined
-from aws_recon.pipeline.text import without_credentials
 from aws_recon.pipeline.work import Parts, Work, describe
 from aws_recon.qc.graph import layout as qc_layout
 from aws_recon.readers.files import SourceFile, find_files
@@ -111,6 +110,10 @@ class Run:
     def _predictors(self) -> Parts:
         observations = self._observations
         return extract.extract(self._work, list(observations.parts), observations.timeline)
+
+    @cached_property
+    def _predictor_checksums(self) -> dict[str, str]:
+        return extract.file_checksums(self._work)
 
     @cached_property
     def _checked(self) -> Parts:
@@ -196,8 +199,10 @@ class Run:
         return Cube(Schema(frame, types, attributes, self.catalog.fill.realizations), rows)
 
     def _store(self, name: str, cube: Cube, basis: Basis) -> None:
-        inputs = without_credentials(json.dumps(self._observations.readings.checksums))
-        frame = cube.schema.frame.assign_attrs(inputs=inputs)
+        inputs = {} if name == PREDICTORS else self._observations.readings.checksums
+        if name != OBSERVATIONS:
+            inputs = inputs | self._predictor_checksums
+        frame = cube.schema.frame.assign_attrs(inputs=json.dumps(inputs))
         digests = {station: [one.digest for one in parts] for station, parts in cube.rows.items()}
         key = key_of(frame.attrs, digests, basis)
         if not self._publication.keep(name, key, basis):

@@ -9,6 +9,7 @@ from rich.text import Text
 from aws_recon.core.flags import AT_LIMIT, Source, Verdict
 from aws_recon.core.station import Arrays
 from aws_recon.core.variables import COLUMNS
+from aws_recon.export.periods import BY_RULE
 from aws_recon.pipeline.text import printable
 from aws_recon.pipeline.work import Parts
 
@@ -38,11 +39,12 @@ def source_counts(filled: Arrays) -> dict[str, dict[str, int]]:
     for column in filter(filled.__contains__, COLUMNS):
         source, known = filled[f"{column}_source"], np.isfinite(filled[column])
         within = np.maximum.accumulate(known) & np.maximum.accumulate(known[::-1])[::-1]
-        absent = ~known & (source != Source.CALM)
+        by_rule = np.isin(source, BY_RULE)
+        absent = ~known & ~by_rule
         counts[column] = {
             "observed": _count(source == Source.OBSERVED),
-            "filled": _count(known & (source != Source.OBSERVED)),
-            "calm": _count(source == Source.CALM),
+            "filled": _count(known & ~by_rule & (source != Source.OBSERVED)),
+            "by_rule": _count(by_rule),
             "missing": _count(absent & within),
             "outside_record": _count(absent & ~within),
             **{name: _count(source == flag) for name, flag in _LACKS.items()},

@@ -1,0 +1,67 @@
+"""The full-size job: 50 simulated stations, 9 years of 10-minute files with 19 columns.
+
+python benchmarks/full_size.py FOLDER [--stations 50] [--years 9] [--workers 2]
+"""
+
+import argparse
+import shutil
+import time
+from pathlib import Path
+
+import xarray as xr
+from measured_run import measured_run, table, write_files
+
+from aws_recon.core.variables import VARIABLES
+from aws_recon.demo.simulate import Simulation
+
+
+def gigabytes(folder: Path) -> float:
+    """A file with several names counts once."""
+    files = [path.stat() for path in folder.rglob("*") if path.is_file()]
+    return sum({file.st_ino: file.st_size for file in files}.values()) / 1e9
+
+
+def read_seconds(store: Path, **selection: object) -> float:
+    """With plain xarray, opening included."""
+    started = time.perf_counter()
+    xr.open_zarr(store)[list(VARIABLES)].isel(selection).load()
+    return time.perf_counter() - started
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="for the files, which are kept, and the results")
+    parser.add_argument("--stations", type=int, default=50)
+    parser.add_argument("--years", type=float, default=9)
+    parser.add_argument("--workers", type=int, default=2)
+    given = parser.parse_args()
+    days = round(365.25 * given.years)
+    network = Simulation(given.stations, days, 0, "2016-01-01", (0.1, 0.6), extremes=True)
+    catalog, out = write_files(network, given.folder), given.folder / "out"
+    shutil.rmtree(out, ignore_errors=True)
+
+    first = measured_run(catalog, out, given.workers)
+    rest = first.seconds - sum(first.stages.values())
+    stages = first.stages | {"Starting, checksums and stores": rest, "**All**": first.seconds}
+    years = given.stations * given.years
+    print(f"{given.stations} stations, {given.years:g} years, {given.workers} workers\n")
+    rows = [[name, f"{taken:.1f}", f"{taken / years:.3f}"] for name, taken in stages.items()]
+    print(table(["Stage", "Seconds", "Per station-year"], rows), flush=True)
+
+    again = measured_run(catalog, out, given.workers)
+    store = out / "reconstruction.zarr"
+    read_seconds(store, station=0, time=0)  # loads the libraries
+    facts = {
+        "CPU time": f"{first.cpu_seconds:.0f} s",
+        "Peak memory, all processes": f"{first.all_gb:.2f} GB",
+        "Logger files": f"{gigabytes(given.folder / 'raw'):.2f} GB",
+        "Results, with the cache": f"{gigabytes(out):.2f} GB",
+        "Running again, nothing changed": f"{again.seconds:.1f} s",
+        "Reading one station's record": f"{read_seconds(store, station=-1):.2f} s",
+        "Reading one day of all stations": f"{read_seconds(store, time=slice(240, 264)):.2f} s",
+    }
+    print(table(["Measure", "Figure"], [list(fact) for fact in facts.items()]))
+
+
+if __name__ == "__main__":
+    main()

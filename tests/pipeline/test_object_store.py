@@ -1,0 +1,99 @@
+"""Inputs and results on an S3-compatible server on loopback."""
+
+import json
+import logging
+import signal
+import time
+
+import fsspec
+import pytest
+import xarray as xr
+from moto.server import ThreadedMotoServer
+from pipeline.networks import edit, in_process, load, run_until_killed_online, settings, write_files
+
+import aws_recon
+from aws_recon import InputError
+from aws_recon.pipeline import lock
+from aws_recon.pipeline.folder import PREVIOUS, folder_at
+from aws_recon.pipeline.results import open_result
+
+
+@pytest.fixture(scope="module")
+def environment():
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    variables = {
+        "AWS_ENDPOINT_URL": "http://{}:{}".format(*server.get_host_and_port()),
+        "AWS_ACCESS_KEY_ID": "dummy",
+        "AWS_SECRET_ACCESS_KEY": "dummy",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in variables.items():
+            patch.setenv(name, value)
+        fsspec.get_filesystem_class("s3").clear_instance_cache()
+        fsspec.filesystem("s3").mkdir("weather")
+        yield variables
+    fsspec.get_filesystem_class("s3").clear_instance_cache()
+    server.stop()
+
+
+def test_a_run_on_s3_survives_a_kill_and_equals_the_local_one(environment, tmp_path, made):
+    local, bucket = write_files(tmp_path / "in", stations=1), fsspec.filesystem("s3")
+    source = settings(local)["observations"][0]
+    del source["variables"]["precipitation"]
+    edit(local, observations=[source])
+    bucket.put(str(local.parent), "weather/in", recursive=True)
+    catalog, out = "s3://weather/in/catalog.yaml", "s3://weather/out"
+    first = aws_recon.run(catalog, out).load()
+    xr.testing.assert_equal(first, aws_recon.run(local, tmp_path / "out", "fill"))
+    assert bucket.size("weather/out/netcdf/SIM001.nc") and bucket.size("weather/out/report.html")
+
+    edit(local, fill={"method": "locf"})
+    bucket.put(str(local), "weather/in/catalog.yaml")
+    moment = "reconstruction.zarr/.zmetadata"  # all is there but the very last file
+    status = in_process(run_until_killed_online, catalog, out, environment, moment)
+    assert status == -signal.SIGKILL
+    with pytest.raises(FileNotFoundError):
+        load(out)
+    with pytest.raises(InputError, match="The last good one is"):
+        open_result(folder_at(out))
+    xr.testing.assert_identical(load(f"{out}/{PREVIOUS}"), first)
+
+    made.clear()
+    second = aws_recon.run(catalog, out, "fill")
+    assert not made
+    xr.testing.assert_equal(second, aws_recon.run(local, tmp_path / "out", "fill"))
+    left = folder_at(out)
+    assert not left.files(PREVIOUS) and not left.exists("UNFINISHED.txt")
+    assert left.exists("outdated/report.html") and not left.exists("report.html")
+
+
+def test_a_lease_holds_while_it_is_renewed_and_no_longer(environment, monkeypatch):
+    monkeypatch.setattr(lock, "_BEAT_SECONDS", 0.1)
+    monkeypatch.setattr(lock, "_SILENT_BEATS", 100)
+    folder = folder_at("s3://weather/leased")
+    with lock.locked(folder), pytest.raises(InputError, match="at work"), lock.locked(folder):
+        pass
+    monkeypatch.setattr(lock, "_SILENT_BEATS", 2)
+    stranger = json.dumps({"run": "other", "host": "another computer", "pid": 1}).encode()
+    folder.write(lock.LOCK, stranger)
+    with lock.locked(folder) as check:
+        check()
+        while folder.read(lock.LOCK) != stranger:  # a beat may have been under way
+            folder.write(lock.LOCK, stranger)
+            time.sleep(0.3)
+        with pytest.raises(InputError, match="at work"):
+            check()
+
+
+def test_credentials_in_urls_reach_no_result(catalog):
+    memory = fsspec.filesystem("memory")
+    memory.put(str(catalog.parent / "raw"), "me:secret@host/raw", recursive=True)
+    source = settings(catalog)["observations"][0]
+    edit(catalog, observations=[source | {"files": "memory://me:secret@host/raw/{station}_*.csv"}])
+    aws_recon.run(catalog, catalog.parent / "out")
+    files = [path for path in (catalog.parent / "out").rglob("*") if path.is_file()]
+    assert [path for path in files if b"secret" in path.read_bytes()] == []
