@@ -58,7 +58,7 @@ def eras(station: Station) -> list[np.ndarray]:
     """The steps of each stretch between the station's breaks."""
     breaks = np.array(station.breaks, "datetime64[ns]")
     number = np.searchsorted(breaks, station.timeline.middles, side="right")
-    return [number == era for era in np.unique(number)]
+    return [number == era for era in np.flatnonzero(np.bincount(number))]
 
 
 def series_table(stations: Sequence[Station], column: str) -> tuple[np.ndarray, np.ndarray]:

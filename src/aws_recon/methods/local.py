@@ -80,9 +80,9 @@ class Local(PointMethod):
         inputs, method, shared = self.inputs(network, settings), opaque(self), opaque(settings)
 
         def fit(station: str, variable: Variable) -> Delayed:
-            own, others = network.load(station), [network.load(one) for one in inputs[station]]
+            own, others = network.load(station), map(network.load, inputs[station])
             tuned = self.tune(own, variable, settings) if self.tune else None
-            return task(_fit, method, own, others, opaque(variable), shared, tuned)
+            return task(_fit, method, own, opaque(variable), shared, tuned, *others)
 
         variables = list(dict.fromkeys(COLUMNS[column] for column in columns))
         return {one: task(merged, *(fit(one, each) for each in variables)) for one in stations}
@@ -97,14 +97,16 @@ def to_fill(station: Station, columns: Sequence[str], settings: FillSettings) ->
 def _fit(
     method: Local,
     station: Station,
-    neighbours: Sequence[Station],
     variable: Variable,
     settings: FillSettings,
     tuned: Any,
+    *neighbours: Station,
 ) -> dict[str, Estimate]:
+    stretches = eras(station)
+
     def values(columns: Sequence[str], hidden: np.ndarray, needed: np.ndarray) -> np.ndarray:
         result = np.full((len(columns), len(needed)), np.nan, np.float32)
-        for era in eras(station):
+        for era in stretches:
             seen = without(station, {variable.name: hidden | ~era})
             targets, steps = targets_of(seen, columns), np.flatnonzero(needed & era)
             if len(steps) and np.isfinite(targets).all(axis=0).any():

@@ -41,7 +41,7 @@ def regress(target: np.ndarray, donors: np.ndarray, steps: np.ndarray) -> np.nda
             if (rows & present[donor]).sum() >= _ROWS_PER_DONOR * (len(used) + 1):
                 rows, used = rows & present[donor], [*used, int(donor)]
         if used:
-            x, y = donors[used][:, rows], target[rows]
+            x, y = donors[used].compress(rows, axis=1), target[rows]
             centre = x.mean(axis=1, keepdims=True)
             x = x - centre
             slopes = np.linalg.lstsq(x @ x.T, x @ (y - y.mean()))[0]
