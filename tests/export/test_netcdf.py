@@ -8,6 +8,7 @@ import pytest
 import xarray as xr
 from export.records import HOSTILE, daily, hourly, stations_of
 
+from aws_recon.catalog.model import Catalog
 from aws_recon.core.flags import Source
 from aws_recon.export.files import write_files
 from aws_recon.export.netcdf import station_netcdf, write_netcdf
@@ -30,9 +31,14 @@ def network(tmp_path_factory):
 def test_files_pass_the_compliance_checker(tmp_path):
     checker = Path(sys.executable).with_name("compliance-checker")
     means = hourly().drop_vars([n for n in hourly().data_vars if "_min" in n or "_max" in n])
-    means["wind_speed"] = means.wind_speed.assign_attrs(
-        height=2.0, height_units="m", cell_methods="time: mean (comment: of logged point values)"
-    )
+    logger = {"files": "*.csv", "station": "A", "format": "table"}
+    logger["time"] = {"columns": ["time"], "zone": "UTC"}
+    logger["variables"] = {
+        "wind_speed": {"column": "WS", "units": "m/s", "height": 2, "statistic": "point"}
+    }
+    stations = [{"id": "A", "latitude": 0, "longitude": 0}]
+    catalog = Catalog(name="sensors", stations=stations, observations=[logger])
+    means["wind_speed"] = means.wind_speed.assign_attrs(catalog.sensor_attributes("wind_speed"))
     (tmp_path / "station.nc").write_bytes(station_netcdf(means.isel(station=[0])))
     some_heights = few(hourly(), "air_temperature_max").drop_attrs(deep=False)
     write_netcdf(

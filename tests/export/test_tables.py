@@ -71,7 +71,7 @@ def test_daily_csv_states_its_window_and_rule(tmp_path):
     february = read_csv(paths[0].read_bytes()).iloc[1]
     assert (february.time, february.end) == ("2020-02-01", "2020-02-29T10:00:00Z")
     assert np.isnan(february.precipitation)
-    assert "07:00 -03:00" in notes.read_text() and "Rain needs all" in notes.read_text()
+    assert "07:00 (zone -03:00)" in notes.read_text() and "Rain needs all" in notes.read_text()
 
 
 def test_cdm_obs_converts_units_and_marks_every_fill(tmp_path):

@@ -99,6 +99,8 @@ def test_attention_names_what_needs_a_decision():
             "variable": "air_temperature",
             "group": "all",
             "coverage": 0.7,
+            "total_ratio": NAN,
+            "wet_ratio": NAN,
         }
     )
     ingest = pd.DataFrame({"file": ["raw/a.csv", "raw/b.csv"], "rows_skipped": [0, 12]})

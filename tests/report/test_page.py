@@ -142,4 +142,10 @@ def test_every_diagnostic_is_drawn(opened):
         assert page.locator(f"#{name} :is(table, .bars, svg)").count() == 1, name
     assert "–" not in page.inner_text("#missingness tbody")
     page.select_option("#evaluation-column", "precipitation")
-    assert "POD" in page.inner_text("#comparison")
+    assert "RMSE in mm" in page.inner_text("#comparison")
+
+
+def test_one_station_with_a_few_hours(opened):
+    page = opened(hourly().isel(station=[0], time=slice(SPIKE, SPIKE + 3)))
+    assert "was not measured" in page.inner_text("#variables")
+    assert "1 station" in page.inner_text("#summary")

@@ -24,10 +24,13 @@ def labelled(ax):
 
 
 def test_series_tells_the_kinds_of_value_apart():
-    lines = labelled(plots.series(hourly(), "007", "air_temperature"))
+    lines = labelled(plots.series(hourly(), "007", "air_temperature", truth=hourly()))
     station = hourly().sel(station="007")
     observed = station.air_temperature.where(station.air_temperature_source == 1)
     np.testing.assert_array_equal(lines["observed"], observed)
+    np.testing.assert_array_equal(
+        lines["hidden truth"], station.air_temperature.where(observed.isnull())
+    )
     assert np.nanmax(lines["rejected"]) == 99
     assert np.isfinite(lines["filled"][station.air_temperature_source > 1]).all()
 

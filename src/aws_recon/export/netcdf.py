@@ -133,14 +133,15 @@ def _write_ground(file: netCDF4.Dataset) -> None:
 
 def _define(file: netCDF4.Dataset, arrays: dict[str, xr.DataArray], coordinates: list[str]) -> None:
     for name, array in arrays.items():
-        for dim, size in array.sizes.items():
+        dims = [str(dim) for dim in array.dims]
+        for dim, size in zip(dims, array.shape, strict=True):
             if dim not in file.dimensions:
                 file.createDimension(dim, size)
         role = split_name(name)[1]
         variable = file.createVariable(
             name,
-            FLAG_TYPES.get(role, array.dtype.type),
-            array.dims,
+            np.dtype(FLAG_TYPES.get(role, array.dtype)).name,
+            dims,
             compression="zlib",
             complevel=1,
             shuffle=False,  # measured values repeat whole, and shuffling their bytes hides that

@@ -65,7 +65,7 @@ class Selection:
         if self.step == "1h":
             return [*notes, "Times are in UTC, and each ends its hour."]
         day = self._day
-        notes.append(f"A day ends at {day.ends} {day.zone} and has the date of its {day.dated}.")
+        notes.append(f"A day ends at {day.ends} (zone {day.zone}) and is dated by its {day.dated}.")
         notes += [] if self._timeline.daily else [periods.DAY_RULE]
         return notes + ([periods.MONTH_RULE] if self.step == "1MS" else [])
 

@@ -24,9 +24,13 @@ def series(
     variable: str,
     start: str | None = None,
     end: str | None = None,
+    truth: xr.Dataset | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Observed, filled, suspect and rejected values, with the interval of the fills."""
+    """Observed, filled, suspect and rejected values, with the interval of the fills.
+
+    `truth` holds values that were hidden from the fill, to draw over it.
+    """
     one, split = _layers(cube.sel(time=slice(start, end)), station, variable)
     if not one.sizes["time"]:
         raise InputError(f"The record has no time from {start} to {end}.")
@@ -36,6 +40,10 @@ def series(
             _draw_values(ax, times, split, kind, variable, label)
     if np.isfinite(split["below"]).any():
         _draw_interval(ax, times, split, variable)
+    if truth is not None:
+        hidden = by_station(truth)[variable].sel(station=station).reindex(time=times)
+        hidden = hidden.where(np.isfinite(split["filled"]))
+        ax.plot(times, hidden, ".", color=COLOURS["suspect"], markersize=2, label="hidden truth")
     for kind, (marker, label) in _MARKS.items():
         if np.isfinite(split[kind]).any():
             look = {"markersize": 4, "fillstyle": "none", "color": COLOURS[kind]}

@@ -133,7 +133,7 @@ def _facts(cube: xr.Dataset, timeline: Timeline) -> list[str]:
     ends = timeline.stamps[0], (timeline.stamps if timeline.daily else timeline.starts)[-1]
     first, last = np.datetime_as_string(np.array(ends), "D")
     day = catalog.get("day")
-    step = f"days ending at {day['ends']} {day['zone']}" if day else "daily"
+    step = f"days ending at {day['ends']} (zone {day['zone']})" if day else "daily"
     method = catalog.get("fill", {}).get("method")
     methods = dict.fromkeys(method.values() if isinstance(method, dict) else [method])
     sources = [one.get("dataset") or one["source"] for one in catalog.get("predictors", [])]

@@ -138,7 +138,7 @@ def _details(
     for episode in episodes:
         start, stop = episode["start"], episode["stop"]
         window = covered[episode["column"]][max(start - EPISODE_MARGIN, 0) : stop + EPISODE_MARGIN]
-        added = np.count_nonzero(~window)
+        added = int(np.count_nonzero(~window))
         if stop - start <= LONGEST_DETAILED and added <= room:
             window[:] = True
             room -= added

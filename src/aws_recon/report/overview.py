@@ -51,6 +51,8 @@ class Accuracy:
     coverage: float
     rival: str  # the best baseline, if any
     change: float  # the error against the rival's: -0.2 is a fifth less
+    total_ratio: float  # of rain: the fills' total over the hidden one
+    wet_ratio: float  # and likewise the number of wet steps
 
 
 def column_tally(digests: list[Digest], column: str) -> Tally:
@@ -78,5 +80,7 @@ def accuracy_by_column(scores: pd.DataFrame) -> dict[str, Accuracy]:
             own.loc[EVERY_LENGTH, "coverage"],
             rivals["method"].iloc[0] if len(rivals) else "",
             errors[EVERY_LENGTH] / rivals["error"].iloc[0] - 1 if len(rivals) else np.nan,
+            own.loc[EVERY_LENGTH, "total_ratio"],
+            own.loc[EVERY_LENGTH, "wet_ratio"],
         )
     return found

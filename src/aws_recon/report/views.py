@@ -120,7 +120,7 @@ def cycles(split: Arrays, column: str, timeline: Timeline, longitude: float) -> 
         seen, made = (steps[np.isfinite(split[kind][steps])] for kind in found)
         wanted = np.bincount(months[made], minlength=12)
         weights = (wanted / np.maximum(np.bincount(months[seen], minlength=12), 1))[months[seen]]
-        if min(len(made), np.count_nonzero(weights)) < _FEWEST_IN_A_CYCLE:
+        if min(len(made), int(np.count_nonzero(weights))) < _FEWEST_IN_A_CYCLE:
             weights = np.ones(len(seen))
         found["observed"][phase] = _spread(split["observed"][seen], weights, column)
         found["filled"][phase] = _spread(split["filled"][made], np.ones(len(made)), column)

@@ -13,6 +13,20 @@ function cellShares(station, column, stack, cell) {
   return total ? counts.map(([kind, count]) => [kind, count / total]) : [];
 }
 
+function drawStrip(pen, station, column, stack, [left, top, width, height]) {
+  const x = (step) => Math.round(left + (Math.min(step, data.steps) / data.steps) * width);
+  const colours = Object.fromEntries(Object.keys(stack).map((kind) => [kind, colour(kind)]));
+  for (let cell = 0; cell * station.block < data.steps; cell++) {
+    const [start, end] = [x(cell * station.block), x((cell + 1) * station.block)];
+    let bottom = top + height;
+    for (const [kind, share] of cellShares(station, column, stack, cell)) {
+      bottom -= share * height;
+      pen.fillStyle = colours[kind];
+      pen.fillRect(start, bottom, end - start, share * height);
+    }
+  }
+}
+
 function drawAvailability(canvas, stack, column) {
   const row = clamp(Math.floor(330 / data.stations.length), 12, 34);
   canvas.style.height = `${row * data.stations.length + 22}px`;
@@ -21,23 +35,13 @@ function drawAvailability(canvas, stack, column) {
     one.id.length > 14 ? `${one.id.slice(0, 13)}…` : one.id,
   );
   const left = Math.ceil(Math.max(...names.map((name) => pen.measureText(name).width))) + 10;
-  const x = (step) => Math.round(left + (Math.min(step, data.steps) / data.steps) * (width - left));
-  const colours = Object.fromEntries(Object.keys(stack).map((kind) => [kind, colour(kind)]));
   const height = row - (row > 16 ? 5 : 2);
   for (const station of data.stations) {
     const top = station.index * row;
     pen.fillStyle = colour("ink");
     pen.textBaseline = "middle";
     pen.fillText(names[station.index], 0, top + height / 2 + 1);
-    for (let cell = 0; cell * station.block < data.steps; cell++) {
-      const [start, end] = [x(cell * station.block), x((cell + 1) * station.block)];
-      let bottom = top + height;
-      for (const [kind, share] of cellShares(station, column, stack, cell)) {
-        bottom -= share * height;
-        pen.fillStyle = colours[kind];
-        pen.fillRect(start, bottom, end - start, share * height);
-      }
-    }
+    drawStrip(pen, station, column, stack, [left, top, width - left, height]);
   }
   drawTimeAxis(pen, 0, data.steps, left, width, row * data.stations.length);
 

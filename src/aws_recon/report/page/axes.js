@@ -37,7 +37,7 @@ function valueTicks(low, high, count) {
   return ticks;
 }
 
-const tickText = (value) => String(value).replace("-", "−");
+const tickText = (value) => String(value).replace(/^-/, +value ? "−" : "");
 
 /** [position, label] pairs on round dates, at most about `count` of them. */
 function timeTicks(from, to, count) {

@@ -186,7 +186,7 @@ function drawMarks(plot, name) {
   const { pen, view, low, high, x, y } = plot;
   const values = view.layers[name];
   const steps = runsOf(plot, values).flat();
-  const size = steps.length > 60 ? 2 : 3.5;
+  const size = steps.length > 12 && plot.spacing < 5 ? 1.8 : 3.5;
   pen.fillStyle = pen.strokeStyle = colour(name);
   pen.lineWidth = size > 2 ? 1.5 : 1;
   for (const i of steps) {

@@ -60,16 +60,8 @@ function zoom(from, to) {
 function drawOverview() {
   const { pen, width, height } = surface(byId("overview"));
   const { station, column, from, to } = looking;
-  const x = (step) => Math.round((Math.min(step, data.steps) / data.steps) * width);
-  for (let cell = 0; cell * station.block < data.steps; cell++) {
-    const [start, end] = [x(cell * station.block), x((cell + 1) * station.block)];
-    let bottom = height - 3;
-    for (const [kind, share] of cellShares(station, column, data.stacks.after, cell)) {
-      bottom -= share * (height - 6);
-      pen.fillStyle = colour(kind);
-      pen.fillRect(start, bottom, end - start, share * (height - 6));
-    }
-  }
+  const x = (step) => Math.round((step / data.steps) * width);
+  drawStrip(pen, station, column, data.stacks.after, [0, 3, width, height - 6]);
   pen.fillStyle = "rgb(255 255 255 / 55%)";
   pen.fillRect(0, 0, x(from), height);
   pen.fillRect(x(to), 0, width, height);
