@@ -39,7 +39,7 @@ def test_yaml_changes_no_text(tmp_path):
 
 
 def test_a_catalog_survives_json(tmp_path):
-    davis = "{files: x, format: davis, time: {interval: 10min}, variables: {precipitation: null}}"
+    davis = "{files: x, format: davis, variables: {precipitation: null}}"
     catalog = load(tmp_path, f"{GOOD}  - {davis}")
     again = Catalog.model_validate_json(catalog.model_dump_json(by_alias=True))
     assert again.observations == catalog.observations
@@ -123,7 +123,7 @@ def test_faults_in_the_station_table(tmp_path, row, message):
 def test_station_in_the_path(tmp_path):
     folder = tmp_path / "data [old]"
     folder.mkdir()
-    for name in ("x_A1_2020.csv", "x_A12_2020.csv", "x_A1_B_2020.csv", ".x_A1_2020.csv"):
+    for name in ("x_A1_2020.csv", "x_A12_2020.CSV", "x_A1_B_2020.csv", ".x_A1_2020.csv"):
         (folder / name).touch()
     found = files_by_station(f"{folder}/*_{{station}}*.csv", {"A1", "A12", "A1_B"})
     assert [station for _, station in found] == ["A12", "A1", "A1_B"]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ingest.helpers import CALENDAR_DAYS, ingest, read, rows, write_catalog
+from ingest.helpers import CALENDAR_DAYS, ingest, read, rows, station, write_catalog
 
 from aws_recon import InputError
 from aws_recon.catalog.load import load_catalog
@@ -186,8 +186,12 @@ def test_inmet(shared, tmp_path):
 
 
 def test_a_sensor_is_followed_from_port_to_port(shared, tmp_path):
-    source = {"files": f"{shared}/networks/ngorongoro/*Acacia/*04Apr22*", "format": "zentra"}
-    temperature = ingest(write_catalog(tmp_path, source)).frame.air_temperature
+    source = {
+        "files": f"{shared}/networks/ngorongoro/*Acacia/{{station}} 04Apr22*",
+        "format": "zentra",
+    }
+    path = write_catalog(tmp_path, source, stations=[station("z6-08627")])
+    temperature = ingest(path).frame.air_temperature
     assert temperature["2022-03-20":"2022-04-03"].isna().sum() == 7  # blank or contradictory rows
 
 
@@ -231,3 +235,9 @@ def test_month_rows_of_another_variable(tmp_path):
     )  # fmt: skip
     assert list(result.frame) == ["air_temperature_max"]
     assert result.values == [*range(1, 29), *range(1, 32)]
+
+
+def test_files_of_other_stations_do_not_join_the_only_one_listed(shared, tmp_path):
+    source = {"files": f"{shared}/networks/pernambuco/raw/*2020.CSV", "format": "inmet"}
+    with pytest.raises(InputError, match="'A309' is not in `stations`"):
+        ingest(write_catalog(tmp_path, source, stations=[station("A307")]))

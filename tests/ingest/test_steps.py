@@ -215,3 +215,19 @@ def test_several_stations_are_not_taken_for_one(tmp_path):
 def test_daily_rows_of_another_window_are_refused(tmp_path):
     with pytest.raises(InputError, match="days end at 24:00"):
         read(tmp_path, "time,T\n" + rows("2024-03-01 09:00", 1440, [1, 2, 3]), top=CALENDAR_DAYS)
+
+
+def test_a_single_daily_row_is_no_hour(tmp_path):
+    text = "time,P\n" + rows("2024-03-01 01:00", 60, [1] * 24) + "2024-03-03 00:00,24\n"
+    assert read(tmp_path, text, variables=RAIN).values == [1] * 24
+
+
+def test_two_stamps_around_the_hour_are_one_value(tmp_path):
+    result = read(tmp_path, "time,T\n2024-03-01 09:59,20\n2024-03-01 10:01,20\n")
+    assert (result.values, result["2024-03-01 10:00"].item()) == ([20], 20)
+
+
+def test_rows_that_do_not_divide_the_hour_give_no_false_totals(tmp_path):
+    result = read(tmp_path, "time,P\n" + rows("2024-03-01", 40, [1] * 30), variables=RAIN)
+    assert set(result.values) == {None}
+    assert "precipitation" in result.built.notes[0]

@@ -159,7 +159,7 @@ class Catalog(Section):
             method, logged = attributes(column)["cell_methods"], " or ".join(statistics)
             described["statistic"] = logged
             if not method.endswith(logged):
-                described["cell_methods"] = f"{method} (comment: of logged {logged} values)"
+                described["cell_methods"] = f"{method} (of logged {logged} values)"
         return described
 
 

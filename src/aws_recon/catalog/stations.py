@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from typing import Any
 
 from aws_recon.errors import InputError
@@ -37,7 +38,8 @@ def read_stations(url: str) -> list[dict[str, Any]]:
                 entries = [
                     _entry(cells, found, len(row), f"{url}, row {line}")
                     for line, cells in enumerate(rows[number + 1 :], number + 2)
-                    if any(cell.strip() for cell in cells) and cells != row
+                    if re.search(r"\d", "".join(cells)) or _has_id(cells, found["id"])
+                    if cells != row
                     if not _NO_STATION.fullmatch(plain(cells[0]))
                 ]
                 return list({str(entry): entry for entry in entries}.values())
@@ -87,6 +89,10 @@ def stations_in_netcdf(patterns: list[str]) -> list[dict[str, Any]]:
     return list(found.values())
 
 
+def _has_id(cells: list[str], index: int) -> bool:
+    return index < len(cells) and bool(cells[index].strip())
+
+
 def _entry(cells: list[str], found: dict[str, int], width: int, where: str) -> dict[str, Any]:
     if any(cell.strip() for cell in cells[width:]):
         raise InputError(
@@ -94,7 +100,7 @@ def _entry(cells: list[str], found: dict[str, int], width: int, where: str) -> d
             "Put quotes around a name or a number that holds the separator."
         )
     entry: dict[str, Any] = {
-        key: cells[index].strip()
+        key: unicodedata.normalize("NFC", cells[index].strip())
         for key, index in found.items()
         if index < len(cells) and cells[index].strip()
     }

@@ -49,7 +49,9 @@ class Bins:
                 result /= np.maximum(covered / self.intervals[0] if self.even else covered, 1)
             result = np.round(result, _DECIMALS)
             result[self.alone] = values[self.firsts[self.alone]]
-        return np.where(covered >= needed, result, np.nan)
+        # Rows of 40 minutes make no hour's total, but that of 40 or 80 minutes.
+        enough = covered == needed if how == "sum" else covered >= needed
+        return np.where(enough, result, np.nan)
 
 
 class Aggregator:
@@ -60,6 +62,7 @@ class Aggregator:
         edges = np.append(timeline.starts[0], timeline.ends).astype("M8[s]").astype(np.int64)
         self._days: Bins | None = None
         hours = (ends - intervals // 2 - edges[0] - 1) // HOUR
+        self._spans: np.ndarray | int = HOUR
         if not timeline.daily:
             self._hours = Bins(hours, intervals)
             return
@@ -68,7 +71,8 @@ class Aggregator:
         self._hours = Bins(hours * (DAY + 1) + intervals * long, intervals)
         hours, longer = np.divmod(self._hours.steps, DAY + 1)
         days = np.searchsorted(edges, edges[0] + hours * HOUR + HOUR // 2) - 1
-        self._days = Bins(days, np.maximum(longer, HOUR))
+        self._spans = np.maximum(longer, HOUR)
+        self._days = Bins(days, self._spans)
         self._day_lengths = np.diff(edges)[self._days.steps]
         self._whole_day = self._days.intervals[self._days.firsts] == DAY
 
@@ -87,7 +91,7 @@ class Aggregator:
         return result
 
     def _on_timeline(self, values: np.ndarray, how: str) -> np.ndarray:
-        values = self._hours.combined(values, how, HOUR if how == "sum" else HOUR * 2 / 3)
+        values = self._hours.combined(values, how, self._spans if how == "sum" else HOUR * 2 / 3)
         if self._days:
             whole = np.where(self._whole_day, DAY, self._day_lengths)
             values = self._days.combined(

@@ -20,7 +20,7 @@ def intervals_of(times: np.ndarray) -> np.ndarray:
     keeps the interval of the rows around it.
     """
     gaps = np.diff(times)
-    if len(gaps) and _only_outages(gaps):
+    if len(gaps) > 1 and _only_outages(gaps):
         return np.full(len(times), gaps.min())
     new = np.append(True, gaps > 0)
     gaps = gaps[gaps > 0]
@@ -30,14 +30,18 @@ def intervals_of(times: np.ndarray) -> np.ndarray:
     steady = _steady(usual)
     if not steady.any():
         seen = np.sort(usual[usual > 0] if usual.any() else gaps)
-        return np.full(len(times), min(seen[(len(seen) - 1) // 2], DAY))
+        interval = min(seen[(len(seen) - 1) // 2], DAY)
+        by_chance = len(gaps) == 1 and interval < HOUR and times[0] % interval  # 09:59 and 10:01
+        return np.full(len(times), 0 if by_chance else interval)
     before, after = np.append(0, steady), np.append(steady, 0)
     own = np.where(before > 0, before, after)
     lone, sure = np.flatnonzero(own == 0), np.flatnonzero(own)
     following = np.searchsorted(sure, lone)
     sides = own[sure[np.clip([following - 1, following], 0, len(sure) - 1)]]
-    room = np.minimum(np.append(DAY, gaps)[lone], np.append(gaps, DAY)[lone])
+    around = np.stack([np.append(2 * DAY, gaps)[lone], np.append(gaps, 2 * DAY)[lone]])
+    room = around.min(0)
     own[lone] = np.where(room >= sides.max(0), sides.max(0), sides.min(0))
+    own[lone[room == DAY]] = DAY  # a single daily row among hours
     return own[np.cumsum(new) - 1]
 
 
@@ -53,6 +57,8 @@ def _only_outages(gaps: np.ndarray) -> bool:
     """The common case: one usual interval, and no two other gaps in a row."""
     least = gaps.min()
     other = gaps != least
+    if least < DAY and DAY in gaps:
+        return False
     return least in _USUAL and 4 * other.sum() < len(gaps) and not (other[1:] & other[:-1]).any()
 
 

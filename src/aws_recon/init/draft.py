@@ -99,9 +99,9 @@ def draft(
             lines += [f"    {line}" for line in shared]
     if predictors:
         lines.append("predictors:")
-        lines += [
-            f"  - {{source: files, dataset: station, files: {relative(url)}}}" for url in predictors
-        ]
+        for pattern, _ in patterns_for(dict.fromkeys(predictors), folder, ids):
+            files = relative(folder / pattern)
+            lines.append(f"  - {{source: files, dataset: station, files: {files}}}")
     else:
         lines += [
             "# Reanalysis helps to fill long gaps. This source needs the internet, but no account:",

@@ -16,7 +16,7 @@ from aws_recon.init.vocabulary import column_meant, words_of
 from aws_recon.readers.numbers import BLANKS, marks_in, numbers
 from aws_recon.readers.read import zone_stated
 from aws_recon.readers.table import Table
-from aws_recon.readers.units import MISSING_MARKS, UNITS, likelier_unit, unit_in, unit_of
+from aws_recon.readers.units import MISSING_MARKS, possible_units, unit_in
 
 _OWN_NAMES = ("table", "toa5")  # formats in which the user chooses the names of the columns
 _ZONE_HINTS = {"senamhi": ' (Peru\'s is "-05:00")'}
@@ -153,18 +153,20 @@ def _proposed(tables: list[Table]) -> list[str]:
 def _units(stated: str | None, values: np.ndarray, column: str) -> tuple[str, str]:
     """What to write as the unit, and the comment for it."""
     variable = COLUMNS[column]
-    if not stated and (variable.circular or (variable == HUMIDITY and (values > 2).any())):
-        stated = variable.units
     intervals = np.full(len(values), 3600)
-    likely = likelier_unit(values, intervals, unit_of(stated or variable.units, column), column)
-    if stated and not likely:
+    possible = [unit.name for unit in possible_units(values, intervals, column)]
+    if stated and (stated in possible or not possible):
         return quoted(stated), ""
+    if not stated and variable.circular:
+        return variable.units, ""
+    if not stated and len(possible) == 1:
+        return quoted(possible[0]), "the only unit that the values allow"
     seen = (
         f"values run from {values.min():g} to {values.max():g}" if len(values) else "no values seen"
     )
     if stated:
-        return UNSETTLED, f"the header says {stated}, but {seen}: {likely}?"
-    return UNSETTLED, f"{seen}; units: {', '.join(unit.name for unit in UNITS[variable][:5])}"
+        return UNSETTLED, f"the header says {stated}, but {seen}: {possible[0]}?"
+    return UNSETTLED, f"{seen}; units: {', '.join(possible[:5])}"
 
 
 def _units_wanted(tables: list[Table], name: str) -> list[str]:

@@ -18,7 +18,8 @@ def patterns_for(
         paths[url].replace(station, "{station}", 1) if station else paths[url]
         for url, station in owners.items()
     ]
-    for pattern in _generalised(marked):
+    several = len(set(owners.values())) > 1
+    for pattern in _generalised(marked) if several else ():
         if _found(pattern, folder, ids) == owners:
             return [(pattern, None)]
     by_station = defaultdict(list)

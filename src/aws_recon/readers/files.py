@@ -108,9 +108,8 @@ def _regex(pattern: str) -> re.Pattern[str]:
             return f"(?:{re.escape(part)}|[{letters}])"
         return _WILDCARDS.get(part, re.escape(part))
 
-    return re.compile(
-        "".join(map(translated, re.split(r"(\*\*/|\*\*|\*|\?|\[[^\]/]+\])", pattern)))
-    )
+    parts = re.split(r"(\*\*/|\*\*|\*|\?|\[[^\]/]+\])", pattern)
+    return re.compile("".join(map(translated, parts)), re.IGNORECASE)
 
 
 def _splits_number(path: str, start: int, stop: int) -> bool:

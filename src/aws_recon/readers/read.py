@@ -12,7 +12,7 @@ from aws_recon.catalog.base import zone_of
 from aws_recon.catalog.model import Catalog
 from aws_recon.catalog.observations import ObservationSource
 from aws_recon.errors import InputError
-from aws_recon.readers.columns import Tally, mapped_columns, values_of
+from aws_recon.readers.columns import Mapped, Tally, mapped_columns, values_of
 from aws_recon.readers.files import SourceFile, unknown_station
 from aws_recon.readers.month_rows import by_day
 from aws_recon.readers.nesa import nesa_table
@@ -93,7 +93,7 @@ def _ids(catalog: Catalog) -> set[str]:
     return {station.id for station in catalog.stations}
 
 
-def _columns(table: Table, source: ObservationSource, tally: Tally) -> dict[str, Any]:
+def _columns(table: Table, source: ObservationSource, tally: Tally) -> dict[str, Mapped]:
     mapped = mapped_columns(table, source, tally)
     if not mapped and source.format == "nesa":
         raise table.lacks(next(iter(source.variables.values())).column[0])
@@ -106,10 +106,13 @@ def _station(table: Table, file: SourceFile, catalog: Catalog) -> str:
     if file.station:
         return file.station
     stated = fact(table, file.source.header.facts.get("station", []))
-    if stated in _ids(catalog) or len(catalog.stations) == 1:
-        return stated if stated in _ids(catalog) else catalog.stations[0].id  # type: ignore[return-value]
-    if stated:
-        raise unknown_station(stated, file.url, _ids(catalog))
+    if stated and stated not in _ids(catalog):
+        raise InputError(
+            f"{unknown_station(stated, file.url, _ids(catalog))} "
+            "If it has another id there, say so with `station: ID`."
+        )
+    if stated or len(catalog.stations) == 1:
+        return stated or catalog.stations[0].id
     raise InputError(
         f"{file.url}: whose is it? Add `station: ID` or `station_column: NAME` to its entry of "
         "`observations`, or put {station} in `files`."

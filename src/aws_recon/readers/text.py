@@ -28,7 +28,7 @@ def matching(pattern: str) -> list[str]:
         if "://" in pattern:
             found = [system.unstrip_protocol(one) for one in system.glob(path)]
         else:  # brackets are common in the names of folders, and rare as patterns
-            found = glob.glob(path.replace("[", "[[]"), recursive=True)
+            found = glob.glob(_any_case_ending(path.replace("[", "[[]")), recursive=True)
             found = found or glob.glob(path, recursive=True)
     except (OSError, ValueError, ImportError) as error:
         raise InputError(f"Cannot list {pattern}: {error}") from None
@@ -43,6 +43,13 @@ def matching(pattern: str) -> list[str]:
             f"No file matches {pattern}. Paths are relative to the catalog, and letter case counts."
         )
     return sorted(found)
+
+
+def _any_case_ending(pattern: str) -> str:
+    """*.csv also finds the files that a logger named .CSV."""
+    if not (match := re.fullmatch(r"(.*\*.*\.)([A-Za-z]+)", pattern)):
+        return pattern
+    return match[1] + "".join(f"[{letter.lower()}{letter.upper()}]" for letter in match[2])
 
 
 def read_bytes(url: str, size: int = -1) -> bytes:

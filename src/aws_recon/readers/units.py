@@ -81,7 +81,7 @@ UNITS = {
         Unit("in/h", "in/hr", 25.4 / 3600, seconds=1),
     ),
     known.WIND_SPEED: (
-        Unit("m/s", "mps m/sec meter/second meters/second metres/second"),
+        Unit("m/s", "ms mps m/sec meter/second meters/second metres/second"),
         Unit("km/h", "kmh kph km/hr kmph", 1 / 3.6),
         Unit("knot", "knots kt kts kn noeuds nudos", 1852 / 3600),
         Unit("mph", "mi/h miles/hour", 0.44704),
@@ -97,7 +97,8 @@ MISSING_MARKS = (  # what loggers and archives usually write for no value
     -99999, -9999.9, -9999, -7999, -6999, -999.9, -999, -99.9, -99, 999, 999.9, 6999, 7999, 9999,
     9999.9, 99999,
 )  # fmt: skip
-_HIGH_MARKS = np.array([mark for mark in MISSING_MARKS if mark > 0])
+# Names that Campbell's program generator gives, with the unit in them.
+_CAMPBELL = {"airtc": "degC", "airtf": "degF", "slrw": "W/m2", "slrkw": "kW/m2", "slrmj": "MJ/m2"}
 # Which quantile of a file's values lies between which bounds, in any climate.
 _USUAL = {
     known.TEMPERATURE: (0.5, -80, 50),
@@ -125,6 +126,7 @@ def unit_in(name: str, stated: str, column: str) -> str | None:
     """The unit that a header gives: in its row of units, in brackets, or as a word of the name."""
     bracketed = re.findall(r"[(\[]([^()\[\]]*)[)\]]", name)
     words = [word for word in re.split(r"[\s,_()\[\]]+", name) if re.search(r"[^\d-]{2}|%|°", word)]
+    words += [unit for start, unit in _CAMPBELL.items() if plain(name).startswith(start)]
     unclear = ["in", "on", "of", "bar", "rad", "gr"]  # as words they mean something else
     unclear += ["pa"] if re.match(r"\W*(PA|Pa|pa)(?![a-z])(?!.*Pa\b)", name) else []
     for text in [stated, *bracketed, *(word for word in words if plain(word) not in unclear)]:
@@ -135,25 +137,24 @@ def unit_in(name: str, stated: str, column: str) -> str | None:
 
 def likelier_unit(values: np.ndarray, intervals: np.ndarray, unit: Unit, column: str) -> str | None:
     """Another unit, if the values cannot be in this one and can be in that."""
+    fitting = possible_units(values, intervals, column, unit)
+    return None if not fitting or unit in fitting else fitting[0].name
+
+
+def possible_units(
+    values: np.ndarray, intervals: np.ndarray, column: str, *also: Unit
+) -> list[Unit]:
+    """Those in which the values would be weather."""
     variable = known.COLUMNS[column]
-    if variable not in _USUAL:
-        return None
+    units = [*UNITS[variable], *also]
     every = slice(None, None, len(values) // 300 | 1)
     values, intervals = values[every], intervals[every]
-    rows = np.flatnonzero((values > -99) & (values != 0) & ~np.isin(values, _HIGH_MARKS))
-    rows = rows[np.argsort(values[rows])]
-    # One value over and over is a missing mark or a dead sensor, which says nothing of the unit.
-    if not len(rows) or (len(rows) > 200 and values[rows[0]] == values[rows[-1]]):
-        return None
+    rows = np.flatnonzero((values > -99) & (values != 0) & ~np.isin(values, MISSING_MARKS))
+    if variable not in _USUAL or not len(rows):
+        return units
     quantile, low, high = _USUAL[variable]
-    row = rows[int(quantile * (len(rows) - 1))]
-
-    def fits(candidate: Unit) -> bool:
-        return bool(low < candidate.convert(values[row : row + 1], intervals[row : row + 1]) < high)
-
-    if fits(unit):
-        return None
-    return next((other.name for other in UNITS[variable] if fits(other)), None)
+    row = rows[np.argsort(values[rows])][[int(quantile * (len(rows) - 1))]]
+    return [unit for unit in units if low < unit.convert(values[row], intervals[row])[0] < high]
 
 
 def _spelled(text: str, column: str) -> Unit | None:
