@@ -10,7 +10,7 @@ from aws_recon.core.station import Arrays, Station
 from aws_recon.core.variables import COLUMNS, RADIATION, WIND_SPEED
 from aws_recon.features.regressors import daily_cycle, predictor_series, seasons
 from aws_recon.features.ridge import standardised
-from aws_recon.qc.robust import daily_mean, residuals, running_median
+from aws_recon.qc.robust import daily_mean, levelled, residuals, running_median
 
 PROPORTIONAL = (RADIATION, WIND_SPEED)  # their sensors err by a factor rather than by a sum
 FEWEST_STEPS = 60  # to fit anything but a level
@@ -19,10 +19,11 @@ _SHRINK = 0.003
 
 @dataclass(frozen=True, eq=False)
 class Anomaly:
-    """Both have a row against the predictors, then one against the calendar for their holes."""
+    """Each array has a row against the predictors, then one against the calendar for their holes."""
 
     steps: np.ndarray
     days: np.ndarray  # the mean of each day; for a proportional variable, the log of a ratio
+    cuts: list[int]  # the steps at which the station was moved or given a new sensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +35,7 @@ class Witness:
 
 
 def anomalies_of(station: Station, passed: Arrays, columns: Iterable[str]) -> dict[str, Anomaly]:
-    timeline = station.timeline
-    sides = [timeline.stamps >= date for date in station.breaks]
-    # A break's step is scaled up so that the penalty leaves it alone.
-    habits = np.vstack([daily_cycle(station), seasons(timeline), *(100 * side for side in sides)])
-    habits = habits.astype(np.float32)
+    habits = np.vstack([daily_cycle(station), seasons(station.timeline)]).astype(np.float32)
     modelled = predictor_series(station)
     return {
         column: _anomaly(station, column, passed[column], habits, modelled) for column in columns
@@ -51,6 +48,7 @@ def _anomaly(
     timeline, variable, known = station.timeline, COLUMNS[column], np.isfinite(values)
     steps = np.full((2, len(values)), np.nan, np.float32)
     day = timeline.steps_per_day
+    cuts = np.searchsorted(timeline.stamps, np.array(station.breaks, "datetime64[ns]")).tolist()
     rows = {name: row for name, row in modelled.items() if np.isfinite(row[known]).mean() > 0.3}
     if rows:
         same = [rows[variable.name]] if variable.name in rows else []
@@ -59,15 +57,15 @@ def _anomaly(
         usable = known & np.isfinite(weather).all(0)
         if usable.sum() >= max(FEWEST_STEPS, 10 * day):
             design = np.vstack([habits, standardised(weather, usable)])
-            steps[0] = residuals(design, np.where(usable, values, np.nan), day, _SHRINK)
+            steps[0] = residuals(design, np.where(usable, values, np.nan), day, _SHRINK, cuts)
     if known.sum() < FEWEST_STEPS:
-        steps[1] = values - np.median(values[known])
+        steps[1] = levelled(values, cuts)
     elif np.isnan(steps[0, known]).any():
-        steps[1] = residuals(habits, values, day, _SHRINK)
+        steps[1] = residuals(habits, values, day, _SHRINK, cuts)
     if variable in PROPORTIONAL:
-        return Anomaly(steps, np.array([_log_ratio(station, values, row) for row in steps]))
+        return Anomaly(steps, np.array([_log_ratio(station, values, row) for row in steps]), cuts)
     smooth = steps if timeline.daily else [running_median(row, 3) for row in steps]  # no spikes
-    return Anomaly(steps, np.array([daily_mean(row, timeline) for row in smooth]))
+    return Anomaly(steps, np.array([daily_mean(row, timeline) for row in smooth]), cuts)
 
 
 def _log_ratio(station: Station, values: np.ndarray, anomaly: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from aws_recon.core.variables import HUMIDITY, TEMPERATURE
 from aws_recon.qc.base import Case
 from aws_recon.qc.robust import each_step, running_median, spread, steps_of
 from aws_recon.qc.spells import Search, Spell, log_odds
@@ -15,12 +16,13 @@ REACH = 2  # days from a spell's first and last within which its edges are sough
 NEAR = 3  # steps; a change across a longer gap is no jump
 SHARP = 7  # usual changes from step to step, in a jump that is worth a look by itself
 LONGEST_PAIR = 90  # days
+PARTNERS = {HUMIDITY: (TEMPERATURE.name, -4.5), TEMPERATURE: (HUMIDITY.name, -1 / 4.5)}
 
 
 class Edges:
     """Its arrays leave out the steps without a value, and `jumps[i]` leads into `steps[i]`."""
 
-    def __init__(self, case: Case, search: Search) -> None:
+    def __init__(self, case: Case, search: Search, alone: bool) -> None:
         self.timeline, self.search = case.timeline, search
         self.steps = np.flatnonzero(np.isfinite(case.values))
         self.anomaly = case.expectation.anomaly[self.steps]
@@ -33,6 +35,10 @@ class Edges:
         overall = spread(self.jumps)
         by_hour = [spread(self.jumps[hours == hour]) for hour in range(hours.max() + 1)]
         self.jump_noise = np.clip(by_hour, overall, 4 * overall)[hours]
+        # The part of each jump that the station's other sensor shows, and that its neighbours do.
+        error = self.anomaly if alone else case.expectation.by_step[0][self.steps]
+        shared = self.jumps - np.diff(error, prepend=np.nan, append=np.nan)
+        self.echoes = np.array([_echo(case, self.steps), shared])
 
     def of(self, spell: Spell) -> tuple[np.ndarray, Jumps]:
         span = steps_of(spell.days.start, spell.days.stop, self.timeline)
@@ -87,4 +93,21 @@ class Edges:
     def _odds(self, low: int, high: int, size: float) -> np.ndarray:
         """Less what the best of a few days' natural jumps scores."""
         odds = log_odds(self.jumps[low:high], size, self.jump_noise[low:high])
-        return np.where(np.isnan(odds), 0, odds - (1 if self.timeline.daily else 3))
+        odds = np.where(np.isnan(odds), 0, odds - (1 if self.timeline.daily else 3))
+        return np.where((self.echoes[:, low:high] / size > 0.45).any(0), np.minimum(odds, 0), odds)
+
+
+def _echo(case: Case, steps: np.ndarray) -> np.ndarray:
+    """The jumps that the other of temperature and humidity suggests: weather moves both.
+
+    It takes the values as read, so that no setting for one variable changes another's flags.
+    """
+    partner, rate = PARTNERS.get(case.variable, ("", 0))
+    if partner not in case.station.values:
+        return np.zeros(len(steps) + 1)
+    changes = np.nan_to_num(
+        np.diff(case.station.values[partner], prepend=np.nan), posinf=0, neginf=0
+    )
+    hours = np.arange(len(changes)) % case.timeline.steps_per_day
+    usual = np.bincount(hours, changes) / np.maximum(np.bincount(hours, changes != 0), 1)
+    return np.append(rate * (changes - usual[hours])[steps], 0)

@@ -97,10 +97,13 @@ def _spells(
 
 
 def _noted(notes: Iterable[Note], check: Check, spell: np.ndarray) -> str:
-    texts = [
-        n.text for n in notes if n.check == check and n.first <= spell[-1] and n.last >= spell[0]
-    ]
-    return "; ".join(list(dict.fromkeys(texts))[:3])
+    """The note that covers most of the spell."""
+    overlaps = {
+        note: min(note.last, spell[-1]) - max(note.first, spell[0])
+        for note in notes
+        if note.check == check and note.first <= spell[-1] and note.last >= spell[0]
+    }
+    return max(overlaps, key=overlaps.__getitem__).text if overlaps else ""
 
 
 def _readings(values: np.ndarray, variable: Variable) -> str:

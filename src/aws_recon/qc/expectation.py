@@ -24,6 +24,7 @@ class Opinions:
 
     errors: np.ndarray  # read minus expected
     spreads: np.ndarray  # the usual size of that error
+    modelled: bool  # the station's own opinion rests on predictors, not just on the calendar
 
     def weights(self) -> np.ndarray:
         return np.where(np.isfinite(self.errors), self.spreads**-4.0, 0)
@@ -38,12 +39,12 @@ class Opinions:
         return error, best * np.clip(spread(error / best), 0.7, 1.5)
 
     def own(self) -> "Opinions":
-        return Opinions(self.errors[:1], self.spreads[:1])
+        return Opinions(self.errors[:1], self.spreads[:1], self.modelled)
 
     def without(self, witnesses: np.ndarray) -> "Opinions":
         """With one witness silent at each step."""
         silent = np.arange(len(self.errors))[:, None] == witnesses
-        return Opinions(np.where(silent, np.nan, self.errors), self.spreads)
+        return Opinions(np.where(silent, np.nan, self.errors), self.spreads, self.modelled)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,29 +61,30 @@ class Expectation:
         return np.where(np.isnan(modelled), habitual, modelled)
 
     @cached_property
-    def by_step(self) -> Opinions:
-        others = [anomaly.steps for anomaly in self._others]
-        steps = self.own.anomalies[self.column].steps
-        return _opinions(steps, others, np.empty((0, steps.shape[1])), self.timeline.steps_per_day)
+    def by_step(self) -> tuple[np.ndarray, np.ndarray]:
+        """The error at each step, and its usual size."""
+        series = [(anomaly.steps, anomaly.cuts) for anomaly in self._anomalies]
+        nothing = np.empty((0, len(self.timeline)), np.float32)
+        return _opinions(series, nothing, self.timeline.steps_per_day).verdict()
 
     @cached_property
     def by_day(self) -> Opinions:
-        days = self.own.anomalies[self.column].days
+        day = self.timeline.steps_per_day
+        series = [(one.days, [round(cut / day) for cut in one.cuts]) for one in self._anomalies]
         # Two records of unequal length disagree about the seasons, so those are fitted again.
-        year = harmonics(np.arange(days.shape[1]) / YEAR_DAYS, 2)
-        return _opinions(days, [anomaly.days for anomaly in self._others], year, 1)
+        year = harmonics(np.arange(series[0][0].shape[1]) / YEAR_DAYS, 2)
+        return _opinions(series, 0.2 * year, 1)
 
     @property
-    def _others(self) -> list[Anomaly]:
-        return [
-            one.anomalies[self.column] for one in self.neighbours if self.column in one.anomalies
-        ]
+    def _anomalies(self) -> list[Anomaly]:
+        witnesses = (self.own, *self.neighbours)
+        return [one.anomalies[self.column] for one in witnesses if self.column in one.anomalies]
 
 
-def _opinions(
-    own: np.ndarray, others: Sequence[np.ndarray], slow: np.ndarray, day: int
-) -> Opinions:
-    errors = np.full((1 + len(others), own.shape[1]), np.nan, np.float32)
+def _opinions(series: list[tuple[np.ndarray, list[int]]], slow: np.ndarray, day: int) -> Opinions:
+    """From the anomalies and cuts of the station and then of each neighbour."""
+    (own, cuts), *others = series
+    errors = np.full((len(series), own.shape[1]), np.nan, np.float32)
     spreads = np.full_like(errors, np.inf)
 
     def hear(witness: int, error: np.ndarray) -> None:
@@ -92,10 +94,12 @@ def _opinions(
 
     for mine in own:
         hear(0, mine)
-    for witness, other in enumerate(others, 1):
+    for witness, (other, their_cuts) in enumerate(others, 1):
         for mine, theirs in zip(own, other, strict=True):
             shared = np.isfinite(mine) & np.isfinite(theirs)
             if shared.sum() >= FEWEST_SHARED * day:
-                design = np.vstack([np.nan_to_num(theirs) / spread(theirs), 0.2 * slow])
-                hear(witness, residuals(design, np.where(shared, mine, np.nan), day, 0.002))
-    return Opinions(errors, spreads)
+                design = np.vstack([np.nan_to_num(theirs) / spread(theirs), slow])
+                target = np.where(shared, mine, np.nan)
+                hear(witness, residuals(design, target, day, 0.002, cuts + their_cuts))
+    modelled = bool(np.isfinite(own[0]).any())
+    return Opinions(errors, spreads, modelled)

@@ -1,5 +1,7 @@
 """Statistics that a faulty spell does not move."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.ndimage import maximum_filter1d, median_filter
 
@@ -59,29 +61,38 @@ def steps_of(first_day: int, stop_day: int, timeline: Timeline) -> slice:
     return slice(first_day * timeline.steps_per_day, stop_day * timeline.steps_per_day)
 
 
-def residuals(design: np.ndarray, target: np.ndarray, day: int, shrink: float) -> np.ndarray:
+def residuals(
+    design: np.ndarray, target: np.ndarray, day: int, shrink: float, cuts: Sequence[int]
+) -> np.ndarray:
     """Of a ridge regression that is refitted without the steps and days that stand out.
 
     Rows of `design` are regressors of about unit size, and `day` is the number of steps in one.
     `shrink` is the penalty for each step, so that a short record cannot bend the slow terms.
+    Each side of the `cuts` has its own level.
     """
+    sides = np.searchsorted(np.sort(cuts), np.arange(len(target)), "right")
+    target = levelled(target, cuts)
     steps = thinned(np.flatnonzero(np.isfinite(target)))
-    rows = np.vstack([design[:, steps], np.ones(len(steps))])
-    centre = np.median(target[steps])
-    wanted = target[steps] - centre
-    penalty = np.diag(np.append(np.full(len(design), shrink * len(steps)), 1e-9))
+    rows = np.vstack([design[:, steps], np.eye(len(cuts) + 1)[:, sides[steps]]])
+    wanted = errors = target[steps]
+    penalty = np.diag([shrink * len(steps)] * len(design) + [1e-3] * (len(cuts) + 1))
     gram, moment = rows @ rows.T + penalty, rows @ wanted
     days = np.unique(steps // day, return_inverse=True)[1]
-    errors = wanted
     for refit in range(5):
         levels = np.bincount(days, errors) / np.bincount(days)
-        odd_days = np.abs(levels - np.median(levels)) > 2.5 * spread(levels - np.median(levels))
+        levels -= np.median(levels)
+        odd_days = np.abs(levels) > 2.5 * spread(levels)
         odd_days = maximum_filter1d(odd_days, 3) if refit else odd_days
         odd = odd_days[days] | (np.abs(errors) > 5 * spread(errors))
-        if odd.mean() > 0.6:
-            odd[:] = False
+        odd &= odd.mean() < 0.6
         left_out = rows[:, odd]
         weights = np.linalg.solve(gram - left_out @ left_out.T, moment - left_out @ wanted[odd])
         errors = wanted - weights @ rows
-    fitted = weights[:-1].astype(design.dtype) @ design
-    return (target - centre - weights[-1] - fitted).astype(np.float32)
+    slopes, intercepts = np.split(weights, [len(design)])
+    return (target - intercepts[sides] - slopes.astype(design.dtype) @ design).astype(np.float32)
+
+
+def levelled(values: np.ndarray, cuts: Sequence[int]) -> np.ndarray:
+    """Less the median of their own side of the `cuts`."""
+    sides = np.split(values.astype(float), sorted(cuts))
+    return np.concatenate([s - np.nanmedian(s) if np.isfinite(s).any() else s for s in sides])

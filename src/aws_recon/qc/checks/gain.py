@@ -12,7 +12,6 @@ from aws_recon.qc.robust import steps_of
 from aws_recon.qc.spells import Search
 
 FEWEST_DAYS = 7
-DEBUG = []
 
 
 class Gain(Test):
@@ -32,7 +31,6 @@ class Gain(Test):
         for spell in Search(case.expectation.by_day, np.log(self.factor)).spells(FEWEST_DAYS):
             if spell.count < FEWEST_DAYS or spell.blame <= -1:
                 continue
-            DEBUG.append((case.station.place.id, case.column, spell))
             if spell.sigmas >= 0.75 * self.sigmas:
                 yield Finding(
                     steps_of(spell.days.start, spell.days.stop, case.timeline),

@@ -17,9 +17,8 @@ from aws_recon.qc.robust import by_day, daily_total, each_step, steps_of
 TRICKLE = 1.0  # mm a day, which a blocked funnel still lets through
 RAINY = 0.7  # mm expected, from which a dry day counts against the gauge
 DRY_WEATHER = 25  # days without such rain, which were dry even if the gauge was dead
-MARGIN = 4  # days rejected before the first rain that was missed, and after the last
-FEWEST_DAYS = 10  # one storm can miss one gauge
-DEBUG = []
+MARGIN = 7  # days rejected before the first rain that was missed, and after the last
+FEWEST_DAYS = 14  # one storm can miss one gauge
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +27,15 @@ class DrySpell:
     surprises: np.ndarray  # for each, minus the log of the chance that the gauge stays dry
     due: np.ndarray  # and the mm to expect
 
-    def rainy_parts(self) -> Iterator[np.ndarray]:
+    def rainy_parts(self) -> Iterator["DrySpell"]:
         """The days around the rain that was missed, without the dry weather beside them."""
-        share = self.surprises.cumsum() / self.surprises.sum()
-        rainy = np.flatnonzero((self.surprises > 0) & (share > 0.04))
-        rainy = rainy[: np.searchsorted(share[rainy], 0.96) + 1]
+        share = self.due.cumsum() / self.due.sum()
+        first, last = np.searchsorted(share, [0.04, 0.96])
+        rainy = np.union1d([first, last], first + np.flatnonzero(self.surprises[first:last]))
         for part in np.split(rainy, np.flatnonzero(np.diff(self.days[rainy]) > DRY_WEATHER) + 1):
-            if self.due[part].sum() >= min(10, self.due.sum() / 4):
-                first, last = self.days[part[[0, -1]]]
-                yield self.days[(self.days >= first - MARGIN) & (self.days <= last + MARGIN)]
+            first, last = self.days[part[[0, -1]]]
+            near = (self.days >= first - MARGIN) & (self.days <= last + MARGIN)
+            yield DrySpell(self.days[near], self.surprises[near], self.due[near])
 
 
 class DeadGauge(Test):
@@ -60,9 +59,6 @@ class DeadGauge(Test):
         for most in (0.0, TRICKLE) if witnessed else (0.0,):
             for spell in self._dry_spells(own, elsewhere, most):
                 caught, due = own[spell.days].sum(), spell.due.sum()
-                DEBUG.append(
-                    (case.station.place.id, most, spell.days, spell.surprises.sum(), due, 0)
-                )
                 if caught or not witnessed:  # the edges of storms leave as little, as do droughts
                     strength = spell.surprises.sum() / 2
                     enough = witnessed and due >= 4 * self.missed
@@ -72,10 +68,14 @@ class DeadGauge(Test):
                 if due < 0.75 * self.missed or caught > due / 10 or strength < 0.8 * self.surprise:
                     continue
                 sure = bool(enough and strength >= self.surprise and len(spell.days) >= FEWEST_DAYS)
-                for days in spell.rainy_parts():
-                    due = spell.due[np.isin(spell.days, days)].sum()
-                    detail = f"caught {own[days].sum():.0f} mm of an expected {due:.0f} mm"
-                    yield Finding(steps_of(days[0], days[-1] + 1, case.timeline), sure, detail)
+                for part in spell.rainy_parts():
+                    if part.due.sum() >= min(due / 2, self.missed):
+                        yield Finding(
+                            steps_of(part.days[0], part.days[-1] + 1, case.timeline),
+                            sure and bool(part.due.sum() >= min(due / 2, 2 * self.missed)),
+                            f"caught {own[part.days].sum():.0f} mm of an expected "
+                            f"{part.due.sum():.0f} mm",
+                        )
                 if sure:
                     own[spell.days] = np.nan
 

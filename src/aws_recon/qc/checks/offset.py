@@ -12,9 +12,9 @@ from aws_recon.qc.checks.stuck import SATURATED
 from aws_recon.qc.edges import Edges
 from aws_recon.qc.spells import Search, Spell
 
-SIZES = {TEMPERATURE: 2.0, HUMIDITY: 12.0, PRESSURE: 1.5}
+SIZES = {TEMPERATURE: 2.0, HUMIDITY: 12.0, PRESSURE: 2.0}
+LASTING_DAYS = 270
 FOG_DAYS = 14  # the longest that one station may be saturated while its witnesses are not
-DEBUG = []
 
 
 class Offset(Test):
@@ -34,23 +34,27 @@ class Offset(Test):
         least, opinions = self.size or SIZES[case.variable], case.expectation.by_day
         yield from self._judged(case, Search(opinions, least))
         # One or two neighbours can share a fault, from the same batch or the same visit.
-        if case.station.predictors and 1 < len(opinions.errors) <= 3:
+        if opinions.modelled and 1 < len(opinions.errors) <= 3:
             yield from self._judged(case, Search(opinions.own(), least), alone=True)
 
     def _judged(self, case: Case, search: Search, alone: bool = False) -> Iterator[Finding]:
-        edges = Edges(case, search)
+        edges = Edges(case, search, alone or len(case.expectation.by_day.errors) == 1)
         found = [(spell, *edges.of(spell)) for spell in search.spells(smoothing=3)]
         for spell, steps, jumps in [*found, *edges.pairs()]:
             if spell.count < 2 or len(steps) < 2 or _is_fog(case, spell, steps):
                 continue
-            DEBUG.append((case.station.place.id, case.column, steps, spell, jumps))
             # One jump may be a front or a squall, so the lesser counts most.
             lesser, greater = sorted(max(jump, 0) for jump in jumps)
             strength = spell.sigmas + lesser + greater / 3
             blame = spell.blame + max(sum(max(jump, -3) for jump in jumps), -1)
             if strength >= (1 if alone else 0.8) * self.sigmas and blame > -1:
-                sure = strength >= self.sigmas and blame >= 3 and spell.minority
-                yield Finding(steps, sure, f"about {spell.size:+.1f} {case.variable.units}")
+                # A modest step that stays is more likely a move or a new sensor than a fault.
+                lasting = spell.count > LASTING_DAYS and abs(spell.size) < 3 * search.least
+                detail = f"about {spell.size:+.1f} {case.variable.units}"
+                if lasting or not spell.minority:
+                    yield Finding(steps, False, f"{detail}: list a move or new sensor in `breaks`")
+                else:
+                    yield Finding(steps, strength >= self.sigmas and blame >= 3, detail)
 
 
 def _is_fog(case: Case, spell: Spell, steps: np.ndarray) -> bool:

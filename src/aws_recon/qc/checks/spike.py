@@ -47,7 +47,7 @@ class Spike(Test):
             if not len(starts):
                 continue
             least, doubt = self._limits(case, steps, starts, width, np.sign(own[starts]))
-            error = case.expectation.by_step.verdict()[0][steps]
+            error = case.expectation.by_step[0][steps]
             height = np.sign(own[starts]) * excursions(error, width)[starts]
             height = np.minimum(np.maximum(height / 0.8, 0), np.abs(own[starts]))
             for limit, sure in ((doubt, False), (least, True)):
@@ -88,7 +88,7 @@ class Spike(Test):
         if len(steps) < FEWEST_STEPS:
             least = np.full(len(starts), BEYOND_WEATHER * size)
             return least, least
-        error, usual = (part[steps] for part in case.expectation.by_step.verdict())
+        error, usual = (part[steps] for part in case.expectation.by_step)
         doubt = np.maximum(size, self.sigmas * spread(np.diff(error) / usual[1:]) * usual[starts])
         gaps = np.diff(steps, prepend=-np.inf, append=np.inf)
         apart = np.maximum(gaps[starts], gaps[starts + width]) > NEAR

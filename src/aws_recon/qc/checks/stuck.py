@@ -18,7 +18,7 @@ from aws_recon.core.variables import (
     WIND_SPEED,
     Variable,
 )
-from aws_recon.qc.base import Case, Finding, Stage, Test
+from aws_recon.qc.base import Case, Finding, Samples, Stage, Test
 
 DAMP, SATURATED = 85.0, 95.0  # %; many sensors level off short of 100
 CALM = 0.5  # m/s, below which cups stall and vanes stay put
@@ -28,6 +28,13 @@ BREEZE = 3.0  # m/s
 # A dead sensor may still tremble within this band.
 TREMBLES = {WIND_DIRECTION: 3.0, TEMPERATURE: 0.2, HUMIDITY: 4.0, PRESSURE: 0.2}
 TREMBLING_HOURS = 49
+# The values between which samples always move, within this many times `duration`.
+NEVER_STILL = {
+    TEMPERATURE: (-np.inf, np.inf, 4),
+    HUMIDITY: (0, DAMP, 4),
+    PRESSURE: (0, np.inf, 10),
+    WIND_SPEED: (CALM, np.inf, 4),
+}
 _ODDS = 1e-5  # of a healthy sensor's repeat lasting as long as one that is rejected
 _SAME = 1e-6  # the means of different numbers of equal samples differ by rounding
 
@@ -67,6 +74,21 @@ class Stuck(Test):
             yield Finding(steps[starts[run] : ends[run] + 1], bool(stuck[run]))
         if case.variable in TREMBLES and not (case.timeline.daily or case.follows_mean):
             yield Finding(steps[_trembling(case.variable, values)])
+
+    def find_in_samples(self, samples: Samples) -> np.ndarray | None:
+        """Only runs too long for any resolution. A daily mean would hide them."""
+        variable, steps = COLUMNS[samples.column], np.flatnonzero(np.isfinite(samples.values))
+        if variable not in NEVER_STILL:
+            return None
+        values, times = samples.values[steps], samples.times[steps]
+        low, high, slack = NEVER_STILL[variable]
+        same = (np.diff(values) == 0) & (np.diff(times) <= HOUR)
+        starts, ends = runs(same & (values[1:] >= low) & (values[1:] < high))
+        long = times[ends] - times[starts] >= slack * np.timedelta64(self.duration)
+        found = np.zeros(len(samples.values), bool)
+        for start, end in zip(starts[long], ends[long], strict=True):
+            found[steps[start : end + 1]] = True
+        return found
 
     def _at_rest(self, case: Case, levels: np.ndarray) -> tuple[np.ndarray, timedelta | None]:
         """The runs at a level where real weather stays, and for how long it can."""
@@ -135,4 +157,6 @@ class Stalled(Test):
         month, zero = 31 * 24, case.values == 0
         stalled = moving_mean(np.where(midday, zero, np.nan), month) >= self.share
         enough = moving_mean(midday.astype(float), month) * month >= 60
-        yield Finding(zero & stalled & enough)
+        found, lit = zero & stalled & enough, case.station.sun.height > 0
+        yield Finding(found & lit)
+        yield Finding(found & ~lit, sure=False)  # some of these were true calms

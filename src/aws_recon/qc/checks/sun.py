@@ -16,6 +16,8 @@ from aws_recon.qc.robust import by_day, running_median, steps_of
 
 DAYLIGHT = (5.0, 25.0)  # W/m² from dark to light; even an overcast or shaded dawn passes both
 FEWEST_DAYS = 3
+LOW_SUN, HIGH_SUN = 250.0, 500.0  # W/m² above the atmosphere; hills can hide a lower sun
+SUNNY = 0.65  # of that
 REMEDY = "check time.zone, time.stamp and the longitude"
 
 
@@ -86,20 +88,34 @@ class Dim(Test):
     def find(self, case: Case) -> Iterator[Finding]:
         if case.follows_mean or aggregation_of(case.column) == "min":
             return
-        above = case.station.sun.top_of_atmosphere
-        high = (above > (100 if case.timeline.daily else 250)) & np.isfinite(case.values)
-        clearness = by_day(
-            np.where(high, case.values / np.maximum(above, 1), -1), case.timeline, -1
-        )
-        # A mean over the day is duller than its brightest hour.
-        peaks = clearness.max(1) * (1.5 if case.timeline.daily else 1)
-        days = np.flatnonzero((clearness >= 0).sum(1) >= min(3, case.timeline.steps_per_day))
+        days, peaks = _peaks(case, case.values, LOW_SUN)
         longest = self.duration / timedelta(days=1)
         for share, fewest in ((self.share, longest), (self.share / 10, longest / 7)):
-            for start, stop in zip(*runs(peaks[days] < share), strict=True):
+            for start, stop in zip(*runs(peaks < share), strict=True):
                 if stop - start >= fewest:
-                    brightest = peaks[days[start:stop]].max()
-                    yield Finding(
-                        steps_of(days[start], days[stop - 1] + 1, case.timeline),
-                        detail=f"never over {brightest:.0%} of the sunshine above the atmosphere",
-                    )
+                    yield _dimmed(case, days[start:stop], peaks[start:stop], sure=True)
+
+        # Half-blind is also what a season of stratus looks like, unless the predictors saw sun.
+        days, peaks = _peaks(case, case.values, HIGH_SUN)
+        modelled = case.station.predictors.get(RADIATION.name, np.full(len(case.values), np.nan))
+        seen, modelled_peaks = _peaks(case, modelled, HIGH_SUN)
+        sunny = np.isin(days, seen[modelled_peaks > SUNNY])
+        for start, stop in zip(*runs(peaks < 2.1 * self.share), strict=True):
+            sure = stop - start >= 10 * longest or sunny[start:stop].sum() >= longest / 2
+            if stop - start >= (longest if sure else 2 * longest):
+                yield _dimmed(case, days[start:stop], peaks[start:stop], bool(sure))
+
+
+def _peaks(case: Case, values: np.ndarray, least_sun: float) -> tuple[np.ndarray, np.ndarray]:
+    """The days with enough sun above the atmosphere, and the greatest share of it that each got."""
+    above, timeline = case.station.sun.top_of_atmosphere, case.timeline
+    high = (above > least_sun / (2.5 if timeline.daily else 1)) & np.isfinite(values)
+    shares = by_day(np.where(high, values / np.maximum(above, 1), -1), timeline, fill=-1)
+    days = np.flatnonzero((shares >= 0).sum(1) >= min(3, timeline.steps_per_day))
+    # A day's mean is duller than its brightest hour.
+    return days, shares.max(1)[days] * (1.2 if timeline.daily else 1)
+
+
+def _dimmed(case: Case, days: np.ndarray, peaks: np.ndarray, sure: bool) -> Finding:
+    detail = f"never over {peaks.max():.0%} of the sunshine above the atmosphere"
+    return Finding(steps_of(days[0], days[-1] + 1, case.timeline), sure, detail)

@@ -1,17 +1,19 @@
 """Spells in another unit, and pressure reduced to sea level."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from aws_recon.core.flags import Check
 from aws_recon.core.physics import standard_pressure
 from aws_recon.core.series import runs
+from aws_recon.core.timeline import DAY
 from aws_recon.core.variables import HUMIDITY, PRESSURE, TEMPERATURE, aggregation_of
 from aws_recon.qc.base import Case, Finding, Stage, Test
 from aws_recon.qc.robust import running_median
 
-Conversion = Callable[[np.ndarray], np.ndarray]
+Conversion = Callable[[Any], Any]  # of a number or an array
 CONVERSIONS: dict[str, dict[str, Conversion]] = {
     TEMPERATURE.name: {"°F": lambda x: (x - 32) / 1.8, "kelvin": lambda x: x - 273.15},
     PRESSURE.name: {
@@ -21,8 +23,9 @@ CONVERSIONS: dict[str, dict[str, Conversion]] = {
         "inHg": lambda x: x * 33.8639,
     },
 }
-# The most that weather changes each in one hour, and in any length of time.
-CHANGES = {TEMPERATURE: (12.0, 35.0), PRESSURE: (3.0, 50.0)}
+# The most that weather changes each in an hour, the power of time by which that grows, and its end.
+CHANGES = {TEMPERATURE: (12.0, 0.2, 35.0), PRESSURE: (3.0, 0.6, 50.0)}
+PLAUSIBLE = {TEMPERATURE: (-75.0, 45.0), PRESSURE: (450.0, 1090.0)}  # as the median of a spell
 LONGEST_GAP = 10  # days over which a spell is followed
 SEA_LEVEL = standard_pressure(0)
 
@@ -58,7 +61,9 @@ class SeaLevel(Test):
             return
         for steps in _switched(case, lambda x: x - reduction):
             level = np.median(values[steps])
-            if abs(level - SEA_LEVEL) < min(abs(level - normal), 30):
+            ends = case.timeline.stamps[steps[[0, -1]]]
+            moved = any((abs(ends - date) <= DAY).any() for date in case.station.breaks)
+            if not moved and abs(level - SEA_LEVEL) < min(abs(level - normal), 30):
                 yield Finding(steps, detail=f"about {reduction:.0f} hPa too high")
         if np.isfinite(elevation):
             # No month's weather lifts the pressure by 25 hPa.
@@ -80,9 +85,9 @@ def _fractions(case: Case) -> Iterator[Finding]:
 
 
 def _switched(case: Case, convert: Conversion) -> Iterator[np.ndarray]:
-    """Spells that start or end with a jump that is too large for weather and that `convert` undoes.
+    """Spells that start or end with a jump too large for weather, which `convert` undoes.
 
-    A step in which the logger was reset is a mean of both units, so jumps span two steps.
+    A step in which the logger was reset is a mean of both units, so a jump spans two steps.
     """
     steps = np.flatnonzero(np.isfinite(case.values))
     if len(steps) < 6:
@@ -90,24 +95,33 @@ def _switched(case: Case, convert: Conversion) -> Iterator[np.ndarray]:
     values = running_median(case.values[steps].astype(float), 3)
     before, after = values[:-2], values[2:]
     hours = (steps[2:] - steps[:-2] - 1) * (24 // case.timeline.steps_per_day)
-    hourly, most = CHANGES[case.variable]
+    hourly, growth, most = CHANGES[case.variable]
     jump = np.abs(after - before)
-    sudden = jump > np.minimum(
-        hourly * hours ** (0.2 if case.variable is TEMPERATURE else 0.6), most
-    )
-    if not sudden.any():
-        return
-    into = sudden & (np.abs(convert(after) - before) < jump / 3)
-    out = sudden & (np.abs(convert(before) - after) < jump / 3)
-    # Each piece runs from one sudden jump or long gap to the next.
-    starts, stops = runs(sudden | (hours > 24 * LONGEST_GAP))
-    entered = [False, *(into[a:b].any() for a, b in zip(starts, stops, strict=True))]
-    left = [*(out[a:b].any() for a, b in zip(starts, stops, strict=True)), False]
-    firsts = [0, *np.minimum(starts + 2, stops + 1)]
-    ends = [*np.maximum(stops, starts + 1), len(steps)]
-    for piece, (first, end) in enumerate(zip(firsts, ends, strict=True)):
-        if (entered[piece] or left[piece]) and end - first >= 3:
-            # Take in the step of the switch itself, if it is off.
-            low = first - (entered[piece] and stops[piece - 1] - starts[piece - 1] != 2)
-            high = end + (left[piece] and stops[piece] - starts[piece] != 2)
-            yield steps[max(low, 0) : high]
+    sudden = np.flatnonzero(jump > hourly)
+    sudden = sudden[jump[sudden] > np.minimum(hourly * hours[sudden] ** growth, most)]
+    # What is left of each jump if the values after it, or those before it, are converted.
+    into, out = np.ones((2, len(jump)))
+    into[sudden] = np.abs(convert(after[sudden]) - before[sudden]) / jump[sudden]
+    out[sudden] = np.abs(convert(before[sudden]) - after[sudden]) / jump[sudden]
+    # A piece runs from one possible switch or long gap to the next.
+    starts, stops = runs((np.minimum(into, out) < 0.9) | (hours > 24 * LONGEST_GAP))
+    entered = [False, *(into[a:b].min() < 1 / 3 for a, b in zip(starts, stops, strict=True))]
+    left = [*(out[a:b].min() < 1 / 3 for a, b in zip(starts, stops, strict=True)), False]
+    firsts, ends = [0, *np.minimum(starts + 2, stops)], [*stops, len(steps)]
+    low, high = PLAUSIBLE[case.variable]
+    carried = np.nan  # the level of the piece before, if that was in the other unit
+    for first, end, switched, back in zip(
+        firsts, ends, np.logical_or(entered, left), left, strict=True
+    ):
+        if end - first < 3:
+            continue
+        level = np.median(values[first:end])
+        # Pressure has no seasons to speak of, so its level can be followed across a long gap.
+        same = (
+            abs(level - carried) < abs(level - convert(carried)) / 3 - 5
+            and case.variable is PRESSURE
+        )
+        wrong = low < convert(level) < high and (switched or same or not low < level < high)
+        carried = level if wrong and not back else np.nan
+        if wrong:
+            yield steps[first:end]
