@@ -39,7 +39,7 @@ def test_yaml_changes_no_text(tmp_path):
 
 
 def test_a_catalog_survives_json(tmp_path):
-    davis = "{files: x, format: davis, variables: {precipitation: null}}"
+    davis = "{files: x, format: davis, time: {interval: 10min}, variables: {precipitation: null}}"
     catalog = load(tmp_path, f"{GOOD}  - {davis}")
     again = Catalog.model_validate_json(catalog.model_dump_json(by_alias=True))
     assert again.observations == catalog.observations

@@ -4,7 +4,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_serializer, field_validator, model_validator
 
 from aws_recon.catalog.base import Column, Duration, Section, Zone
 from aws_recon.catalog.text import parse_yaml
@@ -126,6 +126,11 @@ class ObservationSource(Section):
         except LookupError:
             raise ValueError(f"{name!r} is no encoding. Try utf-8 or cp1252.") from None
         return name
+
+    @field_serializer("variables", mode="wrap")
+    def _with_dropped(self, variables: Any, dump: Any) -> Any:
+        """So that the preset does not bring them back when the dump is read."""
+        return dict.fromkeys(preset(self.format).get("variables", {})) | dump(variables)
 
     @model_validator(mode="after")
     def _complete(self) -> "ObservationSource":

@@ -44,7 +44,7 @@ class Reading:
         schema = pa.schema([("value", pa.float64())], {"reading": about})
         sink = pa.BufferOutputStream()
         with pa.ipc.new_stream(
-            sink, schema, options=pa.ipc.IpcWriteOptions(compression="lz4")
+            sink, schema, options=pa.ipc.IpcWriteOptions(compression="zstd")
         ) as out:
             for piece in self.pieces:
                 for array in (piece.times.astype(float), *piece.values.values()):
