@@ -19,7 +19,7 @@ _SHRINK = 0.003
 
 @dataclass(frozen=True, eq=False)
 class Anomaly:
-    """Each array has a row against the predictors, then one against the calendar for their holes."""
+    """Each array has a row against the predictors, then, for their holes, against the calendar."""
 
     steps: np.ndarray
     days: np.ndarray  # the mean of each day; for a proportional variable, the log of a ratio

@@ -10,7 +10,9 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 from aws_recon.catalog.base import Duration
 from aws_recon.core.flags import Check
 from aws_recon.core.series import moving_mean, runs
+from aws_recon.core.timeline import HOUR
 from aws_recon.core.variables import (
+    COLUMNS,
     HUMIDITY,
     PRESSURE,
     TEMPERATURE,
