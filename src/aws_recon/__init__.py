@@ -9,15 +9,24 @@ if TYPE_CHECKING:
     from aws_recon.evaluation.api import evaluate
     from aws_recon.methods.api import fill
     from aws_recon.pipeline.api import read_observations, run
-    from aws_recon.qc.api import quality_control
+    from aws_recon.qc.api import episodes, quality_control
 
-__all__ = ["InputError", "evaluate", "fill", "quality_control", "read_observations", "run"]
+__all__ = [
+    "InputError",
+    "episodes",
+    "evaluate",
+    "fill",
+    "quality_control",
+    "read_observations",
+    "run",
+]
 
 # Imported on first use, so that `import aws_recon` and `--help` stay quick.
 _HOMES = {
     "read_observations": "pipeline",
     "run": "pipeline",
     "quality_control": "qc",
+    "episodes": "qc",
     "fill": "methods",
     "evaluate": "evaluation",
 }

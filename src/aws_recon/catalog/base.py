@@ -5,7 +5,7 @@ from datetime import timedelta, timezone, tzinfo
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, PlainSerializer
 
 from aws_recon.core.variables import variable_of
 
@@ -55,4 +55,8 @@ def _checked_column(name: str) -> str:
 
 Zone = Annotated[str, AfterValidator(_checked_zone)]
 Column = Annotated[str, AfterValidator(_checked_column)]
-Duration = Annotated[timedelta, BeforeValidator(duration_of)]
+Duration = Annotated[
+    timedelta,
+    BeforeValidator(duration_of),
+    PlainSerializer(lambda span: f"{span.total_seconds() / 60:.10g}min", when_used="json"),
+]

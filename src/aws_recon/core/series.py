@@ -43,3 +43,23 @@ def nearest_known(known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     before = np.maximum.accumulate(np.where(known, steps, -1))
     after = np.minimum.accumulate(np.where(known, steps, len(known))[::-1])[::-1]
     return before, after
+
+
+def trailing_mean(series: np.ndarray, span: float) -> np.ndarray:
+    """Exponential mean of the last `span` steps or so, along the last axis. Needs no gaps."""
+    from scipy.signal import lfilter
+
+    start = series[..., : int(span) + 1].mean(-1, keepdims=True)
+    return (lfilter([1 / span], [1, 1 / span - 1], series - start) + start).astype(series.dtype)
+
+
+def zeroed(series: np.ndarray) -> np.ndarray:
+    """0 in place of NaN."""
+    return np.where(np.isnan(series), 0, series)
+
+
+def root_mean_square(series: np.ndarray) -> np.ndarray:
+    """Over the values along the last axis, which is kept. Never quite 0, so it can divide."""
+    count = np.maximum(np.isfinite(series).sum(-1, keepdims=True), 1)
+    total = np.square(zeroed(series)).sum(-1, keepdims=True)
+    return (np.sqrt(total / count) + 1e-6).astype(series.dtype)

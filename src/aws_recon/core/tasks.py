@@ -4,14 +4,16 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
+from uuid import uuid4
 
 import dask
 import dask.array
 import numpy as np
 import xarray as xr
 from dask.delayed import Delayed
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from aws_recon.core.metadata import attributes, split_name
 from aws_recon.core.station import Place, places_of, station_from
@@ -35,8 +37,9 @@ class Network:
 
 def task(function: Callable[..., Any], *args: Any, **options: Any) -> Delayed:
     """`function(*args, **options)` as a Dask task that keeps to one core."""
-    call = dask.delayed(_on_one_core, name=getattr(function, "__name__", "task").strip("_"))
-    return call(function, *args, **options)
+    key = f"{getattr(function, '__name__', 'task').strip('_')}-{uuid4().hex}"
+    packed = [_packed(argument) for argument in args]
+    return dask.delayed(_on_one_core)(function, *packed, dask_key_name=key, **options)
 
 
 def opaque(value: Any) -> Delayed:
@@ -102,6 +105,17 @@ def gather(
     return observations.drop_vars(stale).assign(arrays)
 
 
+def _packed(argument: Any) -> Any:
+    """Dask walks the whole graph behind each task in a list, but not behind a plain argument."""
+    if isinstance(argument, list) and argument and isinstance(argument[0], Delayed):
+        return dask.delayed(_listed)(*argument)
+    return argument
+
+
+def _listed(*items: Any) -> list[Any]:
+    return list(items)
+
+
 def _along_both(cube: xr.Dataset) -> list[str]:
     return [str(name) for name in cube.data_vars if set(cube[name].dims) == {"station", "time"}]
 
@@ -154,11 +168,18 @@ _limiting = threading.Lock()
 _limits: list[Any] = []
 
 
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  it brings its own BLAS, which must be loaded to be found
+
+    return ThreadpoolController().select(user_api="blas")
+
+
 @contextmanager
 def _single_threaded_blas() -> Iterator[None]:
     """The limit is the whole process's, so the first task in sets it and the last out lifts it."""
     with _limiting:
-        _limits.append(_limits[0] if _limits else threadpool_limits(1, "blas"))
+        _limits.append(_limits[0] if _limits else _blas().limit(limits=1))
     try:
         yield
     finally:
@@ -170,7 +191,5 @@ def _single_threaded_blas() -> Iterator[None]:
 
 def _on_one_core(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
     # Threaded sums round differently, and results must not depend on the number of cores.
-    import scipy.linalg  # noqa: F401  it brings its own BLAS, which must be loaded to be limited
-
     with _single_threaded_blas():
         return function(*args, **options)

@@ -18,6 +18,7 @@ class Variable:
     aggregation: Aggregation = "mean"
     instrument: str = ""  # variables of one instrument fail together
     follows_sun: bool = False
+    variability: float = 1.0  # a usual standard deviation, for records too short to tell
 
     @property
     def circular(self) -> bool:
@@ -37,20 +38,20 @@ class Variable:
 
 TEMPERATURE = Variable(
     "air_temperature", "air temperature", "degC", "air_temperature", (-90, 60),
-    instrument="thermo-hygrometer",
+    instrument="thermo-hygrometer", variability=3,
 )  # fmt: skip
 HUMIDITY = Variable(
     "relative_humidity", "relative humidity", "%", "relative_humidity", (0, 100),
-    instrument="thermo-hygrometer",
+    instrument="thermo-hygrometer", variability=15,
 )  # fmt: skip
 PRESSURE = Variable(
     "air_pressure", "air pressure at the station", "hPa", "surface_air_pressure", (300, 1100),
-    instrument="barometer",
+    instrument="barometer", variability=3,
 )  # fmt: skip
 RADIATION = Variable(
     "solar_radiation", "global solar radiation", "W m-2",
     "surface_downwelling_shortwave_flux_in_air", (0, 2200),
-    instrument="pyranometer", follows_sun=True,
+    instrument="pyranometer", follows_sun=True, variability=120,
 )  # fmt: skip
 RAIN = Variable(
     "precipitation", "precipitation", "mm", "lwe_thickness_of_precipitation_amount", (0, 1900),
@@ -61,7 +62,7 @@ WIND_SPEED = Variable(
 )
 WIND_DIRECTION = Variable(
     "wind_direction", "direction from which the wind blows", "degree", "wind_from_direction",
-    (0, 360), aggregation="vector", instrument="anemometer",
+    (0, 360), aggregation="vector", instrument="anemometer", variability=60,
 )  # fmt: skip
 
 VARIABLES = {

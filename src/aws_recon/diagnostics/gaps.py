@@ -10,7 +10,7 @@ from aws_recon.core.variables import HUMIDITY, PRESSURE, RADIATION, RAIN, TEMPER
 from aws_recon.features.candidates import SATELLITE_RAIN, weather
 from aws_recon.features.targets import main_columns
 from aws_recon.methods import holdout
-from aws_recon.methods.finish import _self_evident as self_evident
+from aws_recon.methods.finish import self_evident
 
 Row = dict[str, Any]
 _COVARIATES = (TEMPERATURE, HUMIDITY, PRESSURE, WIND_SPEED, RADIATION, RAIN)

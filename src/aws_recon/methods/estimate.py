@@ -13,7 +13,7 @@ COVERAGE = 0.9
 class Estimate:
     """Arrays along time. Only the steps without an observation are read."""
 
-    source: Source
+    source: Source | np.ndarray  # one flag, or one for each step
     value: np.ndarray  # NaN where the method cannot fill
     lower: np.ndarray  # for a direction, the arc runs clockwise from lower to upper
     upper: np.ndarray

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from aws_recon.catalog.fill import FillSettings
-from aws_recon.core.flags import Source
+from aws_recon.core.flags import AT_LIMIT, Source
 from aws_recon.core.series import run_lengths
 from aws_recon.core.station import Arrays, Station
 from aws_recon.core.variables import COLUMNS, VARIABLES, WIND_SPEED, Variable
@@ -44,7 +44,7 @@ def wanted(station: Station, column: str, settings: FillSettings) -> np.ndarray:
     gaps = ~known
     if settings.max_gap is not None:
         # Blank nights and calms are not outages, and do not lengthen one at its edges.
-        outage = gaps & ~_self_evident(station, column)
+        outage = gaps & ~self_evident(station, column)
         longest = np.timedelta64(settings.max_gap) / station.timeline.step
         gaps &= (_outage_lengths(gaps, outage) <= longest) | ~outage
     if not settings.extend:
@@ -53,7 +53,8 @@ def wanted(station: Station, column: str, settings: FillSettings) -> np.ndarray:
     return gaps
 
 
-def _self_evident(station: Station, column: str) -> np.ndarray:
+def self_evident(station: Station, column: str) -> np.ndarray:
+    """Steps that need no method: night for radiation, an observed calm for direction."""
     variable = COLUMNS[column]
     if variable.follows_sun:
         return station.sun.dark
@@ -78,13 +79,20 @@ def _finish_column(
     variable, observed = COLUMNS[column], station.values[column]
     known = np.isfinite(observed)
     source = known.astype(np.int8) * np.int8(Source.OBSERVED)
-    gaps, evident = wanted(station, column, settings), _self_evident(station, column)
+    gaps, evident = wanted(station, column, settings), self_evident(station, column)
     # Rows: the value, its lower and upper ends, then any draws.
     fills = np.full((3 + settings.realizations, len(observed)), np.nan, np.float32)
     if estimate is not None:
         fills[:3] = estimate.value, estimate.lower, estimate.upper
         fills[3:] = estimate.value if estimate.draws is None else estimate.draws
-        source[gaps] = np.where(np.isfinite(fills[0, gaps]), estimate.source, estimate.unfilled)
+        source[gaps] = np.where(np.isfinite(fills[0]), estimate.source, estimate.unfilled)[gaps]
+    if (failed := station.companions.get(f"{column}_qc")) is not None:
+        read = station.companions.get(f"{column}_observed", observed)
+        at_limit = ~known & np.isfinite(read) & (failed != 0) & (failed | AT_LIMIT == AT_LIMIT)
+        low, high = variable.limits
+        fills[:, at_limit] = np.where(read[at_limit] > (low + high) / 2, high, low)
+        source[at_limit] = Source.AT_LIMIT
+        gaps = gaps | at_limit
     fills = _possible(station, column, fills)
     if variable.follows_sun:
         fills[:, evident] = 0

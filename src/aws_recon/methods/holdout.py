@@ -12,7 +12,7 @@ from aws_recon.core.station import Station
 from aws_recon.core.tasks import Network, task
 from aws_recon.core.timeline import Timeline
 from aws_recon.core.variables import COLUMNS, VARIABLES
-from aws_recon.methods.finish import _self_evident as self_evident
+from aws_recon.methods.finish import self_evident
 
 Masks = dict[str, np.ndarray]  # by variable, True where its columns are hidden
 LONGEST_SHARE = 1 / 6  # of the record, for one hidden block

@@ -1,15 +1,20 @@
-"""Fusion as Dask tasks."""
+"""Fusion as Dask tasks: a background for each station, which its neighbours' fits share."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from dask.delayed import Delayed
 
-from aws_recon.core.flags import Source
-from aws_recon.core.station import Station
+from aws_recon.core.station import Station, nearest
 from aws_recon.core.tasks import Network, task
 from aws_recon.core.timeline import Timeline
 from aws_recon.methods.estimate import Estimate
+from aws_recon.methods.fusion.background import Background, background_of, regressors_of
+from aws_recon.methods.fusion.channels import main_columns
+from aws_recon.methods.fusion.estimates import estimates_of
+from aws_recon.methods.fusion.holes import regimes, spliced, without
+
+Neighbour = tuple[Station, Background]
 
 
 def neighbour_count(timeline: Timeline) -> int:
@@ -20,16 +25,49 @@ def plan(
     network: Network, stations: Sequence[str], columns: Sequence[str], realizations: int = 0
 ) -> dict[str, Delayed]:
     """For each station, a task that gives an `Estimate` of each column that it has measured."""
-    return {station: task(_estimate, network.load(station), columns) for station in stations}
+    around = nearest(network.places, neighbour_count(network.timeline))
+    needed = {other for station in stations for other in around[station]}
+    neighbours = {other: task(_as_neighbour, network.load(other)) for other in sorted(needed)}
+    return {
+        station: task(
+            _fuse,
+            network.load(station),
+            [neighbours[other] for other in around[station]],
+            columns,
+            realizations,
+        )
+        for station in stations
+    }
 
 
-def _estimate(station: Station, columns: Sequence[str]) -> dict[str, Estimate]:
-    estimates = {}
-    for column in columns:
-        series = station.values[column]
-        known = np.flatnonzero(np.isfinite(series))
-        if len(known):
-            value = np.interp(np.arange(len(series)), known, series[known])
-            spread = series[known].std()
-            estimates[column] = Estimate(Source.FUSION, value, value - spread, value + spread)
+def _as_neighbour(station: Station, absent: Collection[str] = ()) -> Neighbour | None:
+    """Only what serves as evidence, as it stays in memory until all its neighbours are done."""
+    measured = [column for column, series in station.values.items() if np.isfinite(series).any()]
+    values = {column: station.values[column].astype("f4") for column in main_columns(measured)}
+    if not values:
+        return None
+    slim = Station(station.place, station.timeline, values, station.predictors, station.breaks)
+    reduced = without(slim, absent)
+    return slim, background_of(reduced, regressors_of(reduced))
+
+
+def _fuse(
+    station: Station,
+    neighbours: Sequence[Neighbour | None],
+    columns: Sequence[str],
+    realizations: int,
+) -> dict[str, Estimate]:
+    if not any(np.isfinite(series).any() for series in station.values.values()):
+        return {}
+    station = without(station)
+    estimates: dict[str, Estimate] = {}
+    for absent, steps in regimes(station):
+        alike = [one and _as_neighbour(one[0], absent) if absent else one for one in neighbours]
+        others = [one[1] for one in alike if one]
+        found = estimates_of(without(station, absent), others, realizations)
+        estimates = {
+            column: spliced(estimates[column], estimate, steps) if estimates else estimate
+            for column, estimate in found.items()
+            if column in columns
+        }
     return estimates

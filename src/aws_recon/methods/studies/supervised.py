@@ -7,7 +7,7 @@ import numpy as np
 
 from aws_recon.core.station import Station
 from aws_recon.features.targets import FEWEST_ROWS
-from aws_recon.methods.finish import _self_evident as self_evident
+from aws_recon.methods.finish import self_evident
 from aws_recon.methods.local import Problem
 
 SEED = 42

@@ -1,0 +1,44 @@
+"""Step 5: what the observations at a gap's edges say of the error inside it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aws_recon.core.series import nearest_known
+from aws_recon.methods.fusion.bridge import Bridge, lasting
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    bridges: list[Bridge]
+    steps_per_day: int
+
+    @classmethod
+    def fit(cls, residual: np.ndarray, steps_per_day: int) -> "Edges":
+        passing = residual - lasting(residual, steps_per_day)
+        return cls([Bridge.fit(row, steps_per_day) for row in passing], steps_per_day)
+
+    def across(self, residual: np.ndarray) -> np.ndarray:
+        """Scaled residuals (channel, time), with their expected values in the gaps."""
+        level = lasting(residual, self.steps_per_day)
+        passing = zip(self.bridges, residual - level, strict=True)
+        return level + np.array([bridge.across(row) for bridge, row in passing])
+
+
+def depth_in_gap(known: np.ndarray) -> np.ndarray:
+    """How far a step is from the edges: 0.5 in a gap of one step, a quarter of a long gap's
+    length in its middle."""
+    before, after = nearest_known(known)
+    steps = np.arange(len(known))
+    closeness = (before >= 0) / np.maximum(steps - before, 1)
+    closeness += (after < len(known)) / np.maximum(after - steps, 1)
+    return 1 / np.maximum(closeness, 1e-6)
+
+
+def trial_gaps(steps: int, shortest: int, longest: int, random: np.random.Generator) -> np.ndarray:
+    """Outages to rehearse on, with all lengths between the two on a log scale."""
+    count = steps // shortest + 1
+    lengths = np.exp(random.uniform(np.log(shortest), np.log(longest + 1), count)).astype(int)
+    pauses = random.integers(3 + shortest, 8 + 2 * shortest + longest // 3, count)
+    ends = np.cumsum(np.column_stack([pauses, lengths])) - random.integers(longest)
+    return np.searchsorted(ends, np.arange(steps), "right") % 2 == 1

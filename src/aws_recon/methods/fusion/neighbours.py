@@ -1,0 +1,142 @@
+"""Step 2: what the neighbours that are running say of the station's anomalies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from aws_recon.core.series import moving_mean, root_mean_square, shifted, zeroed
+from aws_recon.features.ridge import ridge
+from aws_recon.methods.fusion.background import Background
+from aws_recon.methods.fusion.bridge import Bridge
+from aws_recon.methods.fusion.channels import main_rows, variable_behind
+from aws_recon.methods.fusion.tune import K
+
+_LEAST_OVERLAP = 30  # steps
+
+
+@dataclass(frozen=True, eq=False)
+class Consensus:
+    anomaly: np.ndarray  # (channel, time), in the channels' units
+    unexplained: np.ndarray  # (channel, time): share of variance left, 1 if no neighbour helps
+    ranking: np.ndarray  # of the neighbours, most useful first
+
+
+def scaled_anomalies(background: Background) -> np.ndarray:
+    """The main channels in standard deviations, limited so that a wild value has no great say."""
+    anomaly = background.anomaly[main_rows(background.names)]
+    return np.clip(anomaly / root_mean_square(anomaly), -15, 15)
+
+
+def consensus_of(
+    target: Background, others: Sequence[Background], folds: np.ndarray, steps_per_day: int
+) -> Consensus:
+    size = root_mean_square(target.anomaly)
+    anomaly = target.anomaly / size
+    agreed, unexplained = np.zeros_like(anomaly), np.ones_like(anomaly)
+    skill = np.zeros(len(others))
+    opinions = [_opinion(target.names, anomaly, other, folds, steps_per_day) for other in others]
+    for row, series in enumerate(anomaly if others else ()):
+        offered = np.array([opinion[row] for opinion in opinions])
+        gains = _gains(offered, series)
+        skill += gains
+        if (useful := gains > 0.002).any():
+            agreed[row], unexplained[row] = _combine(
+                offered[useful], series, gains[useful], steps_per_day
+            )
+    ranking = np.argsort(-skill, kind="stable")[: np.count_nonzero(skill)]
+    return Consensus(agreed * size, unexplained, ranking)
+
+
+def _opinion(
+    names: list[str], anomaly: np.ndarray, other: Background, folds: np.ndarray, steps_per_day: int
+) -> np.ndarray:
+    """Each channel regressed on all that one neighbour measures; NaN while it is down."""
+    theirs = scaled_anomalies(other)
+    now = zeroed(theirs)
+    around = [shifted(theirs, 1), shifted(theirs, -1), moving_mean(theirs, 7)]
+    evidence = [now, *(zeroed(series - theirs) for series in around)]
+    evidence += [zeroed(moving_mean(theirs, width)) for width in (25, 15 * steps_per_day + 16)]
+    running = np.isfinite(theirs)
+    variables = [variable_behind(other.names[row]) for row in main_rows(other.names)]
+    speaks = np.array(
+        [
+            running[variables.index(variable)] if variable in variables else running.any(0)
+            for variable in map(variable_behind, names)
+        ]
+    )
+    penalty = np.repeat([10.0, 100, 100, 100, 100, 300], len(theirs)) * K.get("dpen", 1)
+    fitted = ridge(np.vstack(evidence), np.where(speaks, anomaly, np.nan), penalty, folds)
+    return np.where(speaks, fitted, np.nan)
+
+
+def _gains(opinions: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """The share of variance that each opinion explains, out of sample."""
+    errors = opinions - truth
+    shared = np.isfinite(errors)
+    before = shared.astype(np.float32) @ np.square(zeroed(truth))
+    gains = 1 - np.square(zeroed(errors)).sum(1) / np.maximum(before, 1e-9)
+    return np.where((shared.sum(1) >= _LEAST_OVERLAP) & (before > 0), np.clip(gains, 0, 0.999), 0)
+
+
+def _combine(
+    opinions: np.ndarray, truth: np.ndarray, gains: np.ndarray, steps_per_day: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The best linear blend of whichever opinions are present, and the variance that it leaves."""
+    present, values = np.isfinite(opinions), zeroed(opinions)
+    sample = np.flatnonzero(np.isfinite(truth))
+    sample = sample[:: 1 + len(sample) // 20_000 * 4]
+    joint = _covariance(np.vstack([opinions[:, sample], truth[sample]]), gains)
+    covariance, with_truth = joint[:-1, :-1], joint[-1, :-1]
+    caution = (
+        (K.get("reg", 0.02) + K.get("regn", 20) * len(gains) / len(sample))
+        * (1 - gains)
+        * np.diag(covariance)
+    )
+    masks, pattern = _patterns(present)
+    inverses = _inverses(covariance + np.diag(caution + 1e-6), masks)
+    weights = inverses @ with_truth
+    blend = (weights.astype(np.float32)[pattern].T * values).sum(0)
+    # What only one neighbour knew does not vanish when it stops, but fades.
+    for best in np.argsort(-gains, kind="stable")[: K.get("carry", 3)]:
+        share = weights[:, best] / np.maximum(inverses[:, best, best], 1e-12)
+        alone = (inverses[:, best] * share[:, None]).astype(np.float32)
+        news = np.where(present[best], (alone[pattern].T * values).sum(0), np.nan)
+        blend += Bridge.fit(news, steps_per_day).across(news) - zeroed(news)
+    return blend, np.clip(1 - weights @ with_truth / (joint[-1, -1] + 1e-9), 0.01, 1)[pattern]
+
+
+def _covariance(rows: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """Of opinions with gaps and, in the last row, the truth, by expectation-maximisation.
+
+    Pairwise covariances would contradict each other, as one storm can be in some pairs only.
+    """
+    present, values = np.isfinite(rows), zeroed(rows)
+    usual = gains @ values[:-1] / np.maximum(gains @ present[:-1], 1e-9)
+    loading = values @ usual / np.maximum(present @ usual**2, 1e-9)
+    guessed = np.where(present, values, loading[:, None] * usual)
+    noise = root_mean_square(rows - loading[:, None] * usual)[:, 0] ** 2
+    covariance = guessed @ guessed.T / rows.shape[1] + np.diag(noise * (~present).mean(1) + 1e-6)
+    masks, pattern = _patterns(present)
+    counts = np.bincount(pattern)
+    for _ in range(K.get("em", 2)):
+        precision = np.linalg.inv(covariance)
+        doubts = _inverses(precision, ~masks)
+        pull = values.T @ precision.astype(np.float32)
+        guessed = values.T - (doubts.astype(np.float32)[pattern] @ pull[..., None])[..., 0]
+        covariance = (guessed.T @ guessed + np.tensordot(counts, doubts, 1)) / rows.shape[1]
+        covariance += 1e-6 * np.eye(len(rows))
+    return covariance
+
+
+def _patterns(present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct patterns of presence, and which of them holds at each step."""
+    bits = 1 << np.arange(len(present))
+    codes, pattern = np.unique(bits @ present, return_inverse=True)
+    return codes[:, None] & bits > 0, pattern
+
+
+def _inverses(matrix: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """For each mask, the inverse of the rows and columns that it selects, with 0 elsewhere."""
+    both = masks[:, :, None] & masks[:, None]
+    return np.linalg.inv(np.where(both, matrix, np.eye(len(matrix)))) * both

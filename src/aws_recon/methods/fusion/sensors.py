@@ -1,0 +1,86 @@
+"""Step 4: what the station's other sensors say while one of them is out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aws_recon.core.series import moving_mean, nearest_known, shifted, zeroed
+from aws_recon.core.station import Station
+from aws_recon.features.regressors import days_of
+from aws_recon.methods.fusion.background import daylight
+from aws_recon.methods.fusion.tune import K
+
+_PARTS_OF_DAY = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Hint:
+    """Both are (channel, time)."""
+
+    residual: np.ndarray
+    unexplained: np.ndarray  # share of the variance that is left
+
+
+def hint_of(station: Station, names: list[str], residual: np.ndarray) -> Hint:
+    """Regress scaled residuals on each other, by time of day, on whichever are present.
+
+    An observed step gets the hint of the sensors that ran in the gap nearest to it. The same
+    evidence then stands on both sides of an edge, and the edges add only what it has not told.
+    """
+    known = np.isfinite(residual)
+    gaps = ~known & daylight(station, names)
+    hint, unexplained = np.zeros_like(residual), np.ones_like(residual)
+    if not (gaps.any(0) & known.any(0)).any():
+        return Hint(hint, unexplained)
+    limited = np.clip(residual, -8, 8)
+    context = [shifted(limited, 1), shifted(limited, -1), moving_mean(limited, 7)]
+    forms = [limited, *(series - limited for series in context), moving_mean(limited, 25)]
+    evidence = np.ascontiguousarray(zeroed(np.vstack(forms) * np.tile(known, (len(forms), 1))).T)
+    owner = np.tile(np.arange(len(names)), len(forms))
+    parts = 1 if station.timeline.daily else K.get("parts", _PARTS_OF_DAY)
+    part = (days_of(station.timeline) % 1 * parts).astype(int)
+    moments, counts = _moments(evidence, known, owner, part, parts)
+    running = (1 << np.arange(len(names))) @ known
+    for row in np.flatnonzero((gaps & known.any(0)).any(1)):
+        usable = _at_nearest_gap(running, gaps[row]) & running
+        for steps in _groups(usable * parts + part, usable > 0):
+            given = np.flatnonzero(usable[steps[0]] >> owner & 1)
+            moment, count = moments[part[steps[0]]], counts[part[steps[0]], row]
+            square = moment[np.ix_(given, given)]
+            caution = np.eye(len(given)) * (K.get("open", 40) / count + 0.002)
+            weights = np.linalg.solve(square + caution, moment[given, row])
+            hint[row, steps] = evidence[steps][:, given] @ weights.astype(np.float32)
+            explained = weights @ moment[given, row] / (moment[row, row] + 1e-9)
+            unexplained[row, steps] = np.clip(1 - explained + len(given) / count, 0.02, 1)
+    return Hint(hint, unexplained)
+
+
+def _moments(
+    evidence: np.ndarray, known: np.ndarray, owner: np.ndarray, part: np.ndarray, parts: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Covariances in each part of the day, drawn towards those of the parts beside it."""
+    blocks = [(evidence[part == one], known[:, part == one].astype("f4")) for one in range(parts)]
+    products = np.array([block.T @ block for block, _ in blocks], np.float64)
+    pairs = np.array([present @ present.T for _, present in blocks], np.float64)
+    products, pairs = (
+        sums + K.get("blend", 0.25) * (np.roll(sums, 1, 0) + np.roll(sums, -1, 0)) * (parts > 1)
+        for sums in (products, pairs)
+    )
+    counts = np.diagonal(pairs, axis1=1, axis2=2) + 1
+    spectrum, axes = np.linalg.eigh(products / (pairs[:, owner][:, :, owner] + 20))
+    # Pairs that have different steps in common can disagree; the worst sign of it is added back.
+    floor = np.maximum(-spectrum[:, :1], 0) * K.get("floor", 0.3)
+    return axes * np.maximum(spectrum, floor)[:, None] @ axes.swapaxes(1, 2), counts
+
+
+def _at_nearest_gap(values: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    before, after = nearest_known(gaps)
+    steps = np.arange(len(gaps))
+    earlier = (after == len(gaps)) | (before >= 0) & (steps - before <= after - steps)
+    return values[np.where(earlier, before, after)]
+
+
+def _groups(labels: np.ndarray, where: np.ndarray) -> list[np.ndarray]:
+    steps = np.flatnonzero(where)
+    steps = steps[np.argsort(labels[steps], kind="stable")]
+    return np.split(steps, np.flatnonzero(np.diff(labels[steps])) + 1) if len(steps) else []
