@@ -3,7 +3,10 @@
 import json
 import logging
 import signal
+import threading
 import time
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import fsspec
 import pytest
@@ -90,10 +93,16 @@ def test_a_lease_holds_while_it_is_renewed_and_no_longer(environment, monkeypatc
 
 
 def test_credentials_in_urls_reach_no_result(catalog):
-    memory = fsspec.filesystem("memory")
-    memory.put(str(catalog.parent / "raw"), "me:secret@host/raw", recursive=True)
-    source = settings(catalog)["observations"][0]
-    edit(catalog, observations=[source | {"files": "memory://me:secret@host/raw/{station}_*.csv"}])
-    aws_recon.run(catalog, catalog.parent / "out")
+    handler = partial(SimpleHTTPRequestHandler, directory=catalog.parent / "raw")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://me:secret@127.0.0.1:{server.server_port}/SIM001_07.csv"
+        source = settings(catalog)["observations"][0] | {"files": url, "station": "SIM001"}
+        edit(catalog, observations=[source])
+        try:
+            aws_recon.run(catalog, catalog.parent / "out")
+        finally:
+            server.shutdown()
+    assert "127.0.0.1" in (catalog.parent / "out/ingest.csv").read_text()
     files = [path for path in (catalog.parent / "out").rglob("*") if path.is_file()]
     assert [path for path in files if b"secret" in path.read_bytes()] == []

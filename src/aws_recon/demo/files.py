@@ -37,7 +37,7 @@ observations:
     variables:
 {variables}
 predictors:
-  - {{source: files, dataset: station, files: "reanalysis/*.nc"}}
+  - {{source: files, dataset: station, files: "reanalysis/{{station}}.nc"}}
 fill: {{method: fusion}}
 attributes:
   source: simulated by aws-recon
