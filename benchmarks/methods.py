@@ -101,9 +101,9 @@ def burkina():
     """The study's comparison, on Cariri."""
     observations, _ = load("cariri")
     started = time.process_time()
-    aws_recon.fill(observations, method="mtgp")
+    aws_recon.fill(observations, method="mtgp", radius_km=100)
     print(f"mtgp fills 25 gauges over 10 years in {time.process_time() - started:.1f} CPU s.\n")
-    scores = aws_recon.evaluate(observations, methods=BURKINA, hide="random")
+    scores = aws_recon.evaluate(observations, methods=BURKINA, hide="random", radius_km=100)
     scores = scores.sel(variable="precipitation").drop_sel(group="all")
     print("RMSE in mm on random days, and at how many of the 25 gauges mtgp does better.\n")
     print_header("Hidden", *BURKINA)

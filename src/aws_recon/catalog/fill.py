@@ -47,7 +47,7 @@ class FillSettings(Section):
     training_rows: int = Field(3000, ge=100)
     donors: int = Field(5, ge=1, le=8)
     min_r2: float = Field(0, ge=0, le=1)
-    radius_km: float = Field(100, gt=0)
+    radius_km: float = Field(250, gt=0)
     rank: int = Field(2, ge=1, le=30)
     candidates: Several[MethodName] = _CANDIDATES
 

@@ -15,8 +15,7 @@ from aws_recon.core.variables import COLUMNS, Variable
 from aws_recon.errors import require
 from aws_recon.features.targets import decode, eras, joint_columns, measured, targets_of
 from aws_recon.methods.estimate import Estimate
-from aws_recon.methods.finish import self_evident
-from aws_recon.methods.finish import wanted
+from aws_recon.methods.finish import self_evident, wanted
 from aws_recon.methods.holdout import without
 from aws_recon.methods.interface import merged
 from aws_recon.methods.intervals import interval, rehearsal_masks
