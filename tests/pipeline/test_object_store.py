@@ -92,6 +92,11 @@ def test_a_lease_holds_while_it_is_renewed_and_no_longer(environment, monkeypatc
             check()
 
 
+def test_a_bucket_that_is_not_there_is_named(environment, catalog):
+    with pytest.raises(InputError, match="Cannot write to s3://absent/out"):
+        aws_recon.run(catalog, "s3://absent/out")
+
+
 def test_credentials_in_urls_reach_no_result(catalog):
     handler = partial(SimpleHTTPRequestHandler, directory=catalog.parent / "raw")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:

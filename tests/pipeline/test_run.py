@@ -111,6 +111,18 @@ def test_a_mistake_in_the_catalog_ends_the_run_before_any_work(catalog, made, mo
     assert status == 2 and "BP[red]" in said and "Traceback" not in said and not made
 
 
+def test_a_broken_file_is_no_mistake_in_the_catalog_if_its_layout_reads_others(catalog):
+    source = settings(catalog)["observations"][0]
+    ids = ("SIM001", "SIM002")
+    edit(
+        catalog, observations=[source | {"files": f"raw/{id}_07.csv", "station": id} for id in ids]
+    )
+    (catalog.parent / "raw/SIM001_07.csv").write_text("not,a,logger\nfile,at,all\n")
+    with pytest.raises(InputError, match="1 station failed"):
+        aws_recon.run(catalog, catalog.parent / "out", "ingest")
+    assert load(catalog.parent / "out", "observations.zarr").station == "SIM002"
+
+
 def test_realizations_are_stored(catalog, out):
     edit(catalog, fill={"realizations": 2})
     result = aws_recon.run(catalog, out, "export").load()

@@ -3,12 +3,12 @@
 import sys
 from importlib import import_module
 from importlib.metadata import version
-from pkgutil import iter_modules
 from typing import Annotated
 
 import typer
 
 from aws_recon.errors import InputError
+from aws_recon.pipeline.text import printable
 
 COMMANDS = ("demo", "init", "check", "run", "evaluate", "export")
 
@@ -19,8 +19,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for name in COMMANDS:
-    if name in {module.name for module in iter_modules(__path__)}:
-        app.command(name)(import_module(f"{__name__}.{name}").command)
+    app.command(name)(import_module(f"{__name__}.{name}").command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -39,8 +38,6 @@ def _overview(
 
 
 def main() -> None:
-    from aws_recon.pipeline.text import printable
-
     try:
         app(prog_name="aws-recon")
     except InputError as error:

@@ -186,7 +186,7 @@ def _measured(air: Arrays, random: np.random.Generator) -> Arrays:
 
 
 def _extremes(samples: Arrays, random: np.random.Generator) -> Arrays:
-    spreads = {
+    spreads: dict[str, np.ndarray | float] = {
         "air_temperature": 0.15 + samples["solar_radiation"] / 2500,
         "relative_humidity": 1.2,
         "air_pressure": 0.08,
@@ -212,7 +212,7 @@ def _outages(random: np.random.Generator, count: int, share: float) -> np.ndarra
     while left > 0:
         length = int(min(random.lognormal(np.log(5 * PER_HOUR), 2.3) + 1, left, count / 8))
         start = random.integers(count - length)
-        left -= length - np.count_nonzero(down[start : start + length])
+        left -= length - int(down[start : start + length].sum())
         down[start : start + length] = True
     return down
 

@@ -120,7 +120,8 @@ def _holders(parts: Sequence[Part]) -> dict[str, Part]:
 
 
 def _load_dataset(schema: Schema, row: int, parts: Sequence[Part]) -> xr.Dataset:
-    holders, arrays = _holders(parts), {}
+    holders = _holders(parts)
+    arrays: Arrays = {}
     for part in parts:
         arrays |= part.arrays(name for name in part.types if holders[name] is part)
     return schema.one_station(row, arrays)

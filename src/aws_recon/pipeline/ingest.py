@@ -104,7 +104,7 @@ def far_from_the_rest(catalog: Catalog, spans: Mapping[str, Span]) -> Errors:
             "others. Check its logger's clock, or set `period` to keep it."
         )
         for index, (group, (first, last)) in enumerate(zip(groups, extents, strict=True))
-        if last - first < _YEAR and index != np.argmax(steps)
+        if last - first < _YEAR and index != steps.index(max(steps))
         for station in group
     }
 

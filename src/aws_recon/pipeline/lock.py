@@ -6,7 +6,7 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 from uuid import uuid4
 
@@ -15,15 +15,28 @@ from filelock import FileLock, Timeout
 
 from aws_recon.errors import InputError
 from aws_recon.pipeline.folder import PRIVATE, DiskFolder, Folder
+from aws_recon.pipeline.text import without_credentials
 
 LOCK = f"{PRIVATE}/lock"
 _BEAT_SECONDS = 3.0
 _SILENT_BEATS = 6  # after so many, a run on another computer counts as dead
 
 
-def locked(folder: Folder) -> AbstractContextManager[Callable[[], None]]:
+@contextmanager
+def locked(folder: Folder) -> Iterator[Callable[[], None]]:
     """Hold the folder. Gives a function that raises if the hold has since been lost."""
-    return _system_lock(folder) if isinstance(folder, DiskFolder) else _lease(folder)
+    hold = _system_lock if isinstance(folder, DiskFolder) else _lease
+    with ExitStack() as stack:
+        try:
+            check = stack.enter_context(hold(folder))
+        except InputError:
+            raise
+        except Exception as error:  # the first use of the storage; each kind has its own errors
+            raise InputError(
+                f"Cannot write to {folder}: {without_credentials(str(error))}. "
+                "Check the place, and your rights or credentials for it."
+            ) from None
+        yield check
 
 
 def _busy(folder: Folder) -> InputError:

@@ -92,9 +92,10 @@ def _ids_that_matter(catalog: Catalog, source: ObservationSource) -> list[str]:
 
 
 def _check_early(catalog: Catalog, unread: list[SourceFile], files: list[SourceFile]) -> None:
-    """What is wrong with every file of an entry is a mistake in the catalog, so it ends the run."""
-    for rank, count in Counter(file.rank for file in files).items():
-        theirs, errors = [file for file in unread if file.rank == rank], []
+    """What is wrong with every file of one layout is a mistake in the catalog, and ends the run."""
+    layouts = [key_of(one.model_dump(exclude={"files", "station"})) for one in catalog.observations]
+    for layout, count in Counter(layouts[file.rank] for file in files).items():
+        theirs, errors = [file for file in unread if layouts[file.rank] == layout], []
         for file in theirs:
             try:
                 check_files(catalog, [file])

@@ -65,7 +65,9 @@ class Schema:
     def metadata(self) -> dict[str, bytes]:
         """By file name, the coordinates' chunks included."""
         buffers: dict[str, Any] = {}
-        encoding = {name: {"chunks": self.frame[name].shape} for name in self.frame.coords}
+        encoding: dict[Any, Any] = {
+            name: {"chunks": self.frame[name].shape} for name in self.frame.coords
+        }
         for name in ("time", "time_bnds"):
             encoding[name] |= _TIME_ENCODING
         self.frame.to_zarr(
