@@ -7,6 +7,7 @@ from scipy.ndimage import maximum_filter1d, median_filter
 
 from aws_recon.core.timeline import Timeline
 
+_BLOCKS = 10
 _LARGEST_SAMPLE = 12_000  # steps; more would not change a fit or a spread
 
 
@@ -74,20 +75,30 @@ def residuals(
     target = levelled(target, cuts)
     steps = thinned(np.flatnonzero(np.isfinite(target)))
     rows = np.vstack([design[:, steps], np.eye(len(cuts) + 1)[:, sides[steps]]])
-    wanted = errors = target[steps]
+    wanted, days = target[steps], np.unique(steps // day, return_inverse=True)[1]
+    day_starts, day_sizes = np.flatnonzero(np.diff(days, prepend=-1)), np.bincount(days)
+    day_rows = np.add.reduceat(rows, day_starts, axis=1) / day_sizes
+    day_wanted = np.add.reduceat(wanted, day_starts) / day_sizes
+    blocks = list(zip(*(np.array_split(a, _BLOCKS, -1) for a in (rows, wanted)), strict=True))
+    grams = np.array([part @ part.T for part, _ in blocks])
+    moments = np.array([part @ values for part, values in blocks])
     penalty = np.diag([shrink * len(steps)] * len(design) + [1e-3] * (len(cuts) + 1))
-    gram, moment = rows @ rows.T + penalty, rows @ wanted
-    days = np.unique(steps // day, return_inverse=True)[1]
-    for refit in range(5):
-        levels = np.bincount(days, errors) / np.bincount(days)
+    gram, moment = grams.sum(0) + penalty, moments.sum(0)
+
+    # Slow terms would bend towards a long fault and hide it. So start from the fit without that
+    # fifth of the record whose absence suits most days best.
+    starts = np.linalg.solve(
+        gram - grams[1:] - grams[:-1], (moment - moments[1:] - moments[:-1])[..., None]
+    )[..., 0]
+    weights = starts[np.argmin(np.median(np.abs(day_wanted - starts @ day_rows), axis=1))]
+    for _ in range(3):
+        errors, levels = wanted - weights @ rows, day_wanted - weights @ day_rows
         levels -= np.median(levels)
-        odd_days = np.abs(levels) > 2.5 * spread(levels)
-        odd_days = maximum_filter1d(odd_days, 3) if refit else odd_days
-        odd = odd_days[days] | (np.abs(errors) > 5 * spread(errors))
+        odd = maximum_filter1d(np.abs(levels) > 2.5 * spread(levels), 3)[days]
+        odd |= np.abs(errors) > 5 * spread(errors)
         odd &= odd.mean() < 0.6
         left_out = rows[:, odd]
         weights = np.linalg.solve(gram - left_out @ left_out.T, moment - left_out @ wanted[odd])
-        errors = wanted - weights @ rows
     slopes, intercepts = np.split(weights, [len(design)])
     return (target - intercepts[sides] - slopes.astype(design.dtype) @ design).astype(np.float32)
 

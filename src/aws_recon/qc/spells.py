@@ -69,12 +69,14 @@ class Search:
         if len(days) < 3 * FEWEST_DAYS:
             return None
         # The fit of the seasons has taken up part of any such step, so they are fitted beside it.
-        year = harmonics(days / YEAR_DAYS, 2)[: 4 * (len(days) > 1.5 * YEAR_DAYS)]
-        design = np.vstack([np.ones(len(days)), year]).T
-        rest = self.error[days] - design @ np.linalg.lstsq(design, self.error[days])[0]
-        cut = int(np.argmax(np.abs(np.sign(rest - np.median(rest)).cumsum()))) + 1
+        error, count = self.error[days], len(days)
+        design = np.vstack([np.ones(count), harmonics(days / YEAR_DAYS, 2)]).T
+        basis = np.linalg.qr(design)[0]
+        lead = (error - basis @ (basis.T @ error)).cumsum()
+        room = np.arange(1, count + 1) - (basis.cumsum(0) ** 2).sum(1)
+        cut = int(np.argmax(lead**2 / np.maximum(room, 1))) + 1
         short = min(days[:cut], days[cut:], key=len)
-        if len(short) <= LONGEST_SHARE * len(days):
+        if len(short) <= LONGEST_SHARE * count:
             return None
         design = np.column_stack([np.isin(days, short), design])
 
@@ -83,8 +85,10 @@ class Search:
             weights = np.linalg.lstsq(design[known], series[known])[0]
             return float(weights[0]), spread(series - design @ weights)
 
-        (size, noise), (second, second_noise) = change(self.error[days]), change(self.second[days])
-        if abs(size) < max(self.least, 2.5 * noise):
+        (size, noise), (second, second_noise) = change(error), change(self.second[days])
+        if abs(size) < max(self.least, 2.5 * noise) or noise > 0.8 * spread(
+            error - np.median(error)
+        ):
             return None
         mine = self.self_judged[days].mean() >= 0.5
         blame = np.inf if mine else float(log_odds(second, size, second_noise / 2))

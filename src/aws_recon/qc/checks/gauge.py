@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from aws_recon.core.flags import Check
 from aws_recon.core.series import moving_mean, runs
+from aws_recon.core.timeline import Timeline
 from aws_recon.core.variables import PREDICTORS, RAIN
 from aws_recon.qc.base import Case, Finding, Stage, Test
 from aws_recon.qc.robust import by_day, daily_total, each_step, steps_of
@@ -71,7 +72,7 @@ class DeadGauge(Test):
                 for part in spell.rainy_parts():
                     if part.due.sum() >= min(due / 2, self.missed):
                         yield Finding(
-                            steps_of(part.days[0], part.days[-1] + 1, case.timeline),
+                            _steps(part, spell, case.timeline),
                             sure and bool(part.due.sum() >= min(due / 2, 2 * self.missed)),
                             f"caught {own[part.days].sum():.0f} mm of an expected "
                             f"{part.due.sum():.0f} mm",
@@ -121,6 +122,15 @@ class ExcessRain(Test):
         doubtful = np.isfinite(wettest) & (own >= self.total / 4) & (own > self.factor * around)
         yield Finding(each_step(sure, case.timeline))
         yield Finding(each_step(doubtful, case.timeline) & (case.values > 0), sure=False)
+
+
+def _steps(part: DrySpell, whole: DrySpell, timeline: Timeline) -> slice | np.ndarray:
+    """Daily records go missing by the month, so a month that is mostly rejected goes whole."""
+    if not timeline.daily:
+        return steps_of(part.days[0], part.days[-1] + 1, timeline)
+    months = timeline.stamps.astype("datetime64[M]")
+    touched, counts = np.unique(months[part.days], return_counts=True)
+    return np.union1d(part.days, whole.days[np.isin(months[whole.days], touched[counts > 15])])
 
 
 def _daily_rain(case: Case) -> tuple[np.ndarray, list[np.ndarray]]:

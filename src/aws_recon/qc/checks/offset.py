@@ -54,7 +54,10 @@ class Offset(Test):
                 if lasting or not spell.minority:
                     yield Finding(steps, False, f"{detail}: list a move or new sensor in `breaks`")
                 else:
-                    yield Finding(steps, strength >= self.sigmas and blame >= 3, detail)
+                    slight = spell.count < 3 and abs(spell.size) < 2 * search.least
+                    yield Finding(
+                        steps, strength >= self.sigmas and blame >= 3 and not slight, detail
+                    )
 
 
 def _is_fog(case: Case, spell: Spell, steps: np.ndarray) -> bool:

@@ -1,0 +1,48 @@
+"""The faults that are known in real records, and planted ones."""
+
+import numpy as np
+import pytest
+import xarray as xr
+from qc.cases import RAIN, SPEED, SUN
+
+from aws_recon import quality_control, read_observations
+
+
+def share_rejected(checked, column, station, start, end):
+    verdicts = checked[f"{column}_verdict"].sel(station=station, time=slice(start, end))
+    return float((verdicts == 3).sum() / (verdicts > 0).sum())
+
+
+def opened(shared, network, name="observations"):
+    return xr.load_dataset(shared / "networks" / network / f"{name}.nc", engine="netcdf4")
+
+
+def test_cariri_months_written_as_zero(shared):
+    checked = quality_control(opened(shared, "cariri"))
+    months = [("F1", "2022-11"), ("F76", "2017-04"), ("F76", "2021-12"), ("F529", "2017-04")]
+    for station, month in months:
+        assert share_rejected(checked, RAIN, station, month, month) > 0.85
+    assert (checked[f"{RAIN}_verdict"] == 3).mean() < 0.012
+
+
+@pytest.mark.usefixtures("shared")
+def test_pernambuco_original_files(pytestconfig):
+    read = read_observations(pytestconfig.rootpath / "catalogs" / "pernambuco.yaml")
+    checked = quality_control(read[[RAIN, SUN, SPEED]].load())
+    assert share_rejected(checked, RAIN, "A357", "2022-06", "2022-09") > 0.75
+    assert share_rejected(checked, RAIN, "A366", "2021-02", "2021-04") > 0.8
+    assert share_rejected(checked, RAIN, "A366", "2020-08", "2020-10") == 0  # the dry season
+    assert share_rejected(checked, SUN, "A357", "2020", "2022") > 0.99
+    assert checked[SUN].sel(station="A349").max() < 1500
+    a329 = checked.sel(station="A329")
+    assert (a329[f"{SPEED}_qc"] > 0).where(a329[f"{SPEED}_observed"] == 0).mean() > 0.7
+
+
+@pytest.mark.parametrize("network", ["geneva", "edinburgh"])
+def test_sound_records_are_kept_with_or_without_witnesses(shared, network):
+    read, predictors = opened(shared, network), opened(shared, network, "predictors")
+    for stations, modelled in (([0, 1], predictors), ([0, 1], None), ([0], None)):
+        given = read.isel(station=stations)
+        checked = quality_control(given, modelled)
+        for column in given:
+            assert np.sum(checked[f"{column}_verdict"] == 3) <= 0.002 * given[column].count()
