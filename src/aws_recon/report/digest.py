@@ -74,7 +74,7 @@ def _column_summary(state: np.ndarray, split: Arrays, block: int) -> dict[str, A
     longest = [int(starts[lengths.argmax()]), int(lengths.max())] if lengths.any() else [0, 0]
     return {
         "counts": counts.sum(axis=1).tolist(),
-        "suspect": int(np.isfinite(split["suspect"]).sum()),
+        **{kind: int(np.isfinite(split[kind]).sum()) for kind in ("suspect", "rejected")},
         "longest_fill": longest,
         "availability": counts.tolist(),
     }

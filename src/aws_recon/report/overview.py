@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from aws_recon.report.digest import Digest
-from aws_recon.report.views import AFTER, BEFORE
+from aws_recon.report.views import AFTER
 
 EVERY_LENGTH = "all"
 _MOSTLY = 0.8  # a baseline that filled less of the hidden values is no fair comparison
@@ -21,18 +21,19 @@ class Tally:
     observed: int
     filled: int
     missing: int
-    rejected: int  # these are among the filled and the missing
+    rejected: int  # these are now filled, missing or set by rule
     suspect: int  # these are among the observed
 
     @classmethod
     def of(cls, summaries: Iterable[dict[str, Any]]) -> "Tally":
         summaries = list(summaries)
-        kinds = AFTER | {"rejected": BEFORE["rejected"]}
         counts = {
             kind: sum(summary["counts"][state] for summary in summaries for state in states)
-            for kind, states in kinds.items()
+            for kind, states in AFTER.items()
         }
-        return cls(**counts, suspect=sum(summary["suspect"] for summary in summaries))
+        for kind in ("rejected", "suspect"):
+            counts[kind] = sum(summary[kind] for summary in summaries)
+        return cls(**counts)
 
     @property
     def total(self) -> int:

@@ -52,8 +52,8 @@ def states(arrays: Arrays, column: str) -> np.ndarray:
     valued, source = np.isfinite(arrays[column]), _source(arrays, column)
     rejected = _rejected(arrays, column)
     state = np.where(valued, np.int8(State.FILLED), np.int8(State.MISSING))
-    state[np.isin(source, BY_RULE)] = State.FIXED
     state[rejected] = np.where(valued[rejected], State.REPLACED, State.DROPPED)
+    state[np.isin(source, BY_RULE)] = State.FIXED
     state[source == Source.OBSERVED] = State.OBSERVED
     record = np.flatnonzero(valued | rejected)
     first, last = record[[0, -1]] if record.size else (0, -1)
@@ -133,6 +133,8 @@ def _spread(values: np.ndarray, weights: np.ndarray, column: str) -> tuple[float
     if COLUMNS[column].circular:
         angles = np.deg2rad(values)
         return np.nan, float(bearing(weights @ np.sin(angles), weights @ np.cos(angles))), np.nan
+    if COLUMNS[column].accumulates:  # mostly dry, so its percentiles say little
+        return np.nan, weights @ values / weights.sum(), np.nan
     order = np.argsort(values)
     below = np.cumsum(weights[order])
     low, high = values[order[np.searchsorted(below, below[-1] * np.array([0.1, 0.9]))]]

@@ -2,8 +2,16 @@
 
 const EPISODES_PER_PAGE = 6;
 const episodes = data.stations
-  .flatMap((station) => station.episodes.map((episode) => ({ ...episode, station })))
-  .sort((one, other) => one.routine - other.routine || other.steps - one.steps);
+  .flatMap((station) => {
+    // A wrong clock marks every variable alike, and should not fill the first page.
+    const seen = new Set();
+    return station.episodes.map((episode) => {
+      const repeats = seen.has(episode.test);
+      seen.add(episode.test);
+      return { ...episode, station, repeats };
+    });
+  })
+  .sort((a, b) => a.routine - b.routine || a.repeats - b.repeats || b.steps - a.steps);
 
 function episodeCard(episode) {
   const { station, column, start, stop } = episode;

@@ -13,7 +13,7 @@ function drawMap() {
   const extent = (values) => Math.max(Math.max(...values) - Math.min(...values), 0.02);
   const [east, north] = [middle(easts), middle(norths)];
   const squeeze = Math.max(Math.cos((north * Math.PI) / 180), 0.05);
-  const scale = Math.min((width - 150) / extent(easts) / squeeze, (height - 110) / extent(norths));
+  const scale = Math.min((width * 0.76) / extent(easts) / squeeze, (height - 110) / extent(norths));
   const x = (longitude) => width / 2 + (longitude - east) * scale * squeeze;
   const y = (latitude) => height / 2 - (latitude - north) * scale;
 
@@ -42,7 +42,7 @@ function drawMap() {
     el("text", { x: width - 18, y: 21, "text-anchor": "end" }, `${km} km`),
   ];
   const points = data.stations.map((one, i) => [x(easts[i]), y(one.latitude)]);
-  const radius = points.length > 30 ? 5 : 8;
+  const radius = points.length > 30 || width < 450 ? 5 : 8;
   const rings = data.stations.map((one, i) => ring(one, points[i], radius));
   const layers = [meridians, parallels, ruler, rings, mapLabels(points, radius + 5)];
   show("map", el("svg", { width, height, role: "img", "aria-label": "Map of stations" }, layers));

@@ -181,7 +181,7 @@ function drawRun({ pen, view, spacing, x, y }, name, steps) {
   }
 }
 
-/** Rings for suspect values and crosses for rejected ones; small dots where they would pile up. */
+/** Rings for suspect values and crosses for rejected ones; a bar and dots if they pile up. */
 function drawMarks(plot, name) {
   const { pen, view, low, high, x, y } = plot;
   const values = view.layers[name];
@@ -189,6 +189,11 @@ function drawMarks(plot, name) {
   const size = steps.length > 12 && plot.spacing < 5 ? 1.8 : 3.5;
   pen.fillStyle = pen.strokeStyle = colour(name);
   pen.lineWidth = size > 2 ? 1.5 : 1;
+  if (name === "suspect" && size < 2) {
+    const width = Math.max(plot.spacing, 1);
+    for (const i of steps) pen.fillRect(x(i) - width / 2, 2, width, 3);
+    return;
+  }
   for (const i of steps) {
     const [across, up] = [x(i), y(clamp(values[i], low, high))];
     const beyond = Math.sign(values[i] - clamp(values[i], low, high));

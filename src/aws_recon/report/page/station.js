@@ -94,7 +94,8 @@ function drawPanels() {
   const caption = data.daily
     ? "by month."
     : `by hour from midnight (${offset}). Observations are weighted to the seasons of the gaps.`;
-  const spread = options.joined ? `Mean and 10–90% range in ${units}` : "Mean direction";
+  const banded = options.joined && aggregation !== "sum";
+  const spread = `Mean${banded ? " and 10–90% range" : ""} in ${units}`;
   show("panel-cycle", lineChart(width, labels, lines, options), note(`${spread}, ${caption}`));
 
   const relied = reliance.filter((row) => row.station === station.id && row.variable === column);
