@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aws_recon.catalog.model import Day
-from aws_recon.core.flags import Source, Verdict
+from aws_recon.core.flags import Check, Source, Verdict
 from aws_recon.errors import InputError
 from aws_recon.export.periods import Series, days, months
 from aws_recon.export.selection import Selection
@@ -114,6 +114,13 @@ def test_observed_only_never_reads_a_fill():
         kept = exported(spoiled, step, observed_only=True)
         assert not (kept.air_temperature > 60).any()
         assert ((kept.air_temperature_source == 1) == kept.air_temperature.notnull()).all()
+
+
+@pytest.mark.parametrize(("bits", "verdict"), [(Check.SPIKE, 2), (Check.SPIKE | Check.REBUILT, 1)])
+def test_a_suspect_value_makes_its_month_suspect_unless_it_was_rebuilt(bits, verdict):
+    cube = daily().copy(deep=True)
+    cube.precipitation_verdict[0, 3], cube.precipitation_qc[0, 3] = Verdict.SUSPECT, int(bits)
+    assert exported(cube, "1MS").precipitation_verdict[0, 0] == verdict
 
 
 def test_months_of_a_daily_network_keep_its_day():

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from aws_recon.catalog.model import Day
-from aws_recon.core.flags import Source
+from aws_recon.core.flags import Check, Source, Verdict
 from aws_recon.core.metadata import attributes
 from aws_recon.core.timeline import DAY, HOUR, Timeline
 from aws_recon.core.variables import COLUMNS
@@ -101,6 +101,9 @@ class Selection:
         values, source, verdict = (
             station[column + role].values.ravel() for role in ("", "_source", "_verdict")
         )
+        if f"{column}_qc" in station:  # a bad sample that was left out casts no doubt on a month
+            rebuilt = station[f"{column}_qc"].values.ravel() & np.uint32(Check.REBUILT) > 0
+            verdict = np.where(rebuilt, np.int8(Verdict.GOOD), verdict)
         series = periods.Series.of(values, source, verdict)
         if self.observed_only:
             values, source = np.where(series.filled, np.nan, values), source * ~series.filled

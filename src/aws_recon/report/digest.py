@@ -25,7 +25,7 @@ EPISODE_MARGIN = 48  # steps shown on each side of an episode
 _HOURLY_BLOCKS = ((1, 1), *((hours, 24) for hours in (1, 2, 3, 4, 6, 24)), (168, 168), (720, 720))
 _DAILY_BLOCKS = ((1, 1), (7, 7), (30, 30), (365, 365))
 
-_ROUTINE = AT_LIMIT | Check.REBUILT  # findings that leave nothing to decide
+_ROUTINE = AT_LIMIT | Check.REBUILT | Check.EXCLUDED  # findings that leave nothing to decide
 
 Digest = dict[str, Any]
 
