@@ -88,6 +88,21 @@ def test_a_switch_to_sea_level_pressure(elevation):
     assert failed(checked, P, Check.SEA_LEVEL).tolist() == [False] * 300 + [True] * 660
 
 
+@pytest.mark.parametrize("hours", [4, 500])
+def test_warm_days_beside_a_dropout_to_zero_are_not_fahrenheit(hours):
+    values = days(40, mean=31)
+    values[200 : 200 + hours] = 0
+    gone = rejected(quality_control(lone(latitude=12, air_temperature=values)), T)
+    assert not gone[values != 0].any()
+
+
+def test_highland_pressure_beside_sea_level_pressure_is_not_mmhg():
+    pressure = days(40, mean=760, swing=1, noise=0.1)
+    pressure[300:] += 253
+    gone = rejected(quality_control(lone(elevation=2380, air_pressure=pressure)), P)
+    assert gone.tolist() == [False] * 300 + [True] * 660
+
+
 @pytest.mark.parametrize(("hours", "verdict"), [(3, 3), (-7, 3), (1, 2)])
 def test_a_wrong_clock_shows_in_the_sun_and_taints_every_variable(hours, verdict):
     observations, _ = network(SUN, P, stations=1)

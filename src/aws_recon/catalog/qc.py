@@ -64,8 +64,8 @@ class Exclusion(Scope):
         if self.start:
             first = int(np.searchsorted(seconds, np.datetime64(self.start, "s")))
         if self.end:
-            unit = "s" if isinstance(self.end, dt.datetime) else "D"
-            stop = int(np.searchsorted(seconds, np.datetime64(self.end, unit) + 1))
+            # One more day for a date, and one more microsecond for a time.
+            stop = int(np.searchsorted(seconds, np.datetime64(self.end) + 1))
         return slice(first, stop)
 
 

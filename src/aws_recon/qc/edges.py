@@ -54,7 +54,7 @@ class Edges:
 
         They are all that shows of a small offset at a station without witnesses.
         """
-        search, day, taken = self.search, self.timeline.steps_per_day, set()
+        search, day, taken = self.search, self.timeline.steps_per_day, set[int]()
         # The sound stretch between two faults lies between such jumps too, but is usually longer.
         for first, stop in sorted(pairwise(self._sharp()), key=lambda pair: pair[1] - pair[0]):
             size = float(self.jumps[first] - self.jumps[stop]) / 2

@@ -73,6 +73,8 @@ def _of_variable(
             for verdict, chosen in (("rejected", ~doubted), ("suspect", doubted)):
                 for spell in _spells(steps[chosen], check, np.isfinite(observed), timeline):
                     detail = _noted(notes.get(column, ()), check, spell)
+                    if check == Check.REBUILT:
+                        detail = f"failed: {_names(arrays[f'{column}_qc'][spell], check)}"
                     yield (
                         column,
                         *timeline.stamps[spell[[0, -1]]],
@@ -104,6 +106,10 @@ def _noted(notes: Iterable[Note], check: Check, spell: np.ndarray) -> str:
         if note.check == check and note.first <= spell[-1] and note.last >= spell[0]
     }
     return max(overlaps, key=overlaps.__getitem__).text if overlaps else ""
+
+
+def _names(bits: np.ndarray, but: Check) -> str:
+    return ", ".join(map(name_of, Check(int(np.bitwise_or.reduce(bits.astype(np.uint32)))) & ~but))
 
 
 def _readings(values: np.ndarray, variable: Variable) -> str:

@@ -57,8 +57,8 @@ class Expectation:
     @property
     def anomaly(self) -> np.ndarray:
         """At each step, by the station's own habits and predictors alone."""
-        modelled, habitual = self.own.anomalies[self.column].steps
-        return np.where(np.isnan(modelled), habitual, modelled)
+        rows = self.own.anomalies[self.column].steps
+        return np.where(np.isnan(rows[0]), rows[1], rows[0])
 
     @cached_property
     def by_step(self) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ from aws_recon.qc.robust import running_median, spread
 
 Numbers = float | np.floating | np.ndarray
 FEWEST_DAYS = 20  # in a record, to know what is usual for it
+GUILTY = 3.0  # the log odds from which a station is blamed
 AMPLE_DAYS = 120  # a shorter record has not shown how large its errors get
 LONGEST_SHARE = 0.3  # of a record; beyond that, the rest of it may be what is wrong
 
@@ -36,6 +37,7 @@ class Search:
         closest = np.argmax(opinions.weights(), 0)
         self.self_judged = closest == 0
         self.second, self.second_usual = opinions.without(closest).verdict()
+        self.witnessed = opinions.modelled or len(opinions.errors) > 1
         self.third_party = opinions.modelled or len(opinions.errors) > 2
         self.theirs = self._blame(self.second, self.error, self.second_usual) < -1
         self.theirs &= ~self.self_judged
@@ -61,12 +63,14 @@ class Search:
                 # If the closest witness is at fault for part of a run, it may be for all of it.
                 contested = self.theirs[run].mean() > 0.25
                 for spell in self._cores(run, sign):
-                    yield replace(spell, blame=min(spell.blame, 2.5)) if contested else spell
+                    blame = min(spell.blame, GUILTY - 0.5) if contested else spell.blame
+                    yield replace(spell, blame=blame)
 
     def _step(self) -> Spell | None:
         """A change for good near the middle of the record, which leaves no side as the standard."""
         days = np.flatnonzero(np.isfinite(self.error))
-        if len(days) < 3 * FEWEST_DAYS:
+        # Without a witness, only a second year tells a step from a season.
+        if len(days) < (3 * FEWEST_DAYS if self.witnessed else 1.5 * YEAR_DAYS):
             return None
         # The fit of the seasons has taken up part of any such step, so they are fitted beside it.
         error, count = self.error[days], len(days)
@@ -86,9 +90,8 @@ class Search:
             return float(weights[0]), spread(series - design @ weights)
 
         (size, noise), (second, second_noise) = change(error), change(self.second[days])
-        if abs(size) < max(self.least, 2.5 * noise) or noise > 0.8 * spread(
-            error - np.median(error)
-        ):
+        explains = noise < 0.8 * spread(error - np.median(error))
+        if abs(size) < max(self.least, 2.5 * noise) or not explains:
             return None
         mine = self.self_judged[days].mean() >= 0.5
         blame = np.inf if mine else float(log_odds(second, size, second_noise / 2))

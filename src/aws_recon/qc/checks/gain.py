@@ -9,7 +9,7 @@ from aws_recon.core.flags import Check
 from aws_recon.qc.anomalies import PROPORTIONAL
 from aws_recon.qc.base import Case, Finding, Stage, Test
 from aws_recon.qc.robust import steps_of
-from aws_recon.qc.spells import Search
+from aws_recon.qc.spells import GUILTY, Search
 
 FEWEST_DAYS = 7
 
@@ -34,6 +34,6 @@ class Gain(Test):
             if spell.sigmas >= 0.75 * self.sigmas:
                 yield Finding(
                     steps_of(spell.days.start, spell.days.stop, case.timeline),
-                    spell.sigmas >= self.sigmas and spell.blame >= 3 and spell.minority,
+                    spell.sigmas >= self.sigmas and spell.blame >= GUILTY and spell.minority,
                     f"about {np.exp(spell.size):.2f} times the expected",
                 )

@@ -10,7 +10,7 @@ from aws_recon.core.variables import HUMIDITY, PRESSURE, TEMPERATURE
 from aws_recon.qc.base import Case, Finding, Stage, Test
 from aws_recon.qc.checks.stuck import SATURATED
 from aws_recon.qc.edges import Edges
-from aws_recon.qc.spells import Search, Spell
+from aws_recon.qc.spells import GUILTY, Search, Spell
 
 SIZES = {TEMPERATURE: 2.0, HUMIDITY: 12.0, PRESSURE: 2.0}
 LASTING_DAYS = 270
@@ -47,17 +47,16 @@ class Offset(Test):
             lesser, greater = sorted(max(jump, 0) for jump in jumps)
             strength = spell.sigmas + lesser + greater / 3
             blame = spell.blame + max(sum(max(jump, -3) for jump in jumps), -1)
-            if strength >= (1 if alone else 0.8) * self.sigmas and blame > -1:
-                # A modest step that stays is more likely a move or a new sensor than a fault.
-                lasting = spell.count > LASTING_DAYS and abs(spell.size) < 3 * search.least
-                detail = f"about {spell.size:+.1f} {case.variable.units}"
-                if lasting or not spell.minority:
-                    yield Finding(steps, False, f"{detail}: list a move or new sensor in `breaks`")
-                else:
-                    slight = spell.count < 3 and abs(spell.size) < 2 * search.least
-                    yield Finding(
-                        steps, strength >= self.sigmas and blame >= 3 and not slight, detail
-                    )
+            if strength < (1 if alone else 0.8) * self.sigmas or blame <= -1:
+                continue
+            detail = f"about {spell.size:+.1f} {case.variable.units}"
+            times = abs(spell.size) / search.least
+            # A modest step that stays is more likely a move or a new sensor than a fault.
+            if not spell.minority or (spell.count > LASTING_DAYS and times < 3):
+                yield Finding(steps, False, f"{detail}: list a move or new sensor in `breaks`")
+            else:
+                sure = strength >= self.sigmas and blame >= GUILTY
+                yield Finding(steps, sure and (spell.count >= 3 or times >= 2), detail)
 
 
 def _is_fog(case: Case, spell: Spell, steps: np.ndarray) -> bool:

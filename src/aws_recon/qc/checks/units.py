@@ -24,7 +24,7 @@ CONVERSIONS: dict[str, dict[str, Conversion]] = {
     },
 }
 # The most that weather changes each in an hour, the power of time by which that grows, and its end.
-CHANGES = {TEMPERATURE: (12.0, 0.2, 35.0), PRESSURE: (3.0, 0.6, 50.0)}
+CHANGES = {TEMPERATURE: (12.0, 0.2, 35.0), PRESSURE: (3.0, 0.75, 50.0)}
 PLAUSIBLE = {TEMPERATURE: (-75.0, 45.0), PRESSURE: (450.0, 1090.0)}  # as the median of a spell
 LONGEST_GAP = 10  # days over which a spell is followed
 SEA_LEVEL = standard_pressure(0)
@@ -42,8 +42,17 @@ class Unit(Test):
         if case.variable is HUMIDITY:
             yield from _fractions(case)
         for unit, convert in CONVERSIONS.get(case.variable.name, {}).items():
-            for steps in _switched(case, convert):
-                yield Finding(steps, detail=f"seems to be in {unit}")
+            for steps, outweighed in _switched(case, convert):
+                if self._is_wrong(case, case.values[steps], outweighed):
+                    yield Finding(steps, detail=f"seems to be in {unit}")
+
+    def _is_wrong(self, case: Case, values: np.ndarray, outweighed: bool) -> bool:
+        """32 °C beside a dropout to 0 is a jump from °F too, as is 760 hPa beside 1013."""
+        elevation = case.station.place.elevation
+        if case.variable is PRESSURE and np.isfinite(elevation):
+            return bool(abs(np.median(values) - standard_pressure(elevation)) > 100)
+        low, high = PLAUSIBLE[case.variable]
+        return outweighed or bool(((values < low) | (values > high + 10)).mean() > 0.1)
 
 
 class SeaLevel(Test):
@@ -57,9 +66,10 @@ class SeaLevel(Test):
         known = values[np.isfinite(values)]
         normal = np.quantile(known, 0.1) if np.isnan(elevation) else standard_pressure(elevation)
         reduction = SEA_LEVEL - normal
-        if reduction < 2 * CHANGES[PRESSURE][0]:
+        # A smaller step could be weather, all the more if `normal` is a guess.
+        if reduction < (35 if np.isnan(elevation) else 6):
             return
-        for steps in _switched(case, lambda x: x - reduction):
+        for steps, _ in _switched(case, lambda x: x - reduction):
             level = np.median(values[steps])
             ends = case.timeline.stamps[steps[[0, -1]]]
             moved = any((abs(ends - date) <= DAY).any() for date in case.station.breaks)
@@ -84,9 +94,10 @@ def _fractions(case: Case) -> Iterator[Finding]:
             yield Finding(spell, detail="seems to be a fraction, not per cent")
 
 
-def _switched(case: Case, convert: Conversion) -> Iterator[np.ndarray]:
+def _switched(case: Case, convert: Conversion) -> Iterator[tuple[np.ndarray, bool]]:
     """Spells that start or end with a jump too large for weather, which `convert` undoes.
 
+    With each comes whether a longer spell of a working sensor lies across that jump.
     A step in which the logger was reset is a mean of both units, so a jump spans two steps.
     """
     steps = np.flatnonzero(np.isfinite(case.values))
@@ -107,21 +118,19 @@ def _switched(case: Case, convert: Conversion) -> Iterator[np.ndarray]:
     starts, stops = runs((np.minimum(into, out) < 0.9) | (hours > 24 * LONGEST_GAP))
     entered = [False, *(into[a:b].min() < 1 / 3 for a, b in zip(starts, stops, strict=True))]
     left = [*(out[a:b].min() < 1 / 3 for a, b in zip(starts, stops, strict=True)), False]
-    firsts, ends = [0, *np.minimum(starts + 2, stops)], [*stops, len(steps)]
+    pieces = list(map(slice, [0, *np.minimum(starts + 2, stops)], [*stops, len(steps)]))
     low, high = PLAUSIBLE[case.variable]
     carried = np.nan  # the level of the piece before, if that was in the other unit
-    for first, end, switched, back in zip(
-        firsts, ends, np.logical_or(entered, left), left, strict=True
-    ):
-        if end - first < 3:
+    for index, piece in enumerate(pieces):
+        if len(own := values[piece]) < 3:
             continue
-        level = np.median(values[first:end])
+        level = np.median(own)
+        sides = ((index - 1, entered[index]), (index + 1, left[index]))
+        across = [values[pieces[other]] for other, switched in sides if switched]
         # Pressure has no seasons to speak of, so its level can be followed across a long gap.
-        same = (
-            abs(level - carried) < abs(level - convert(carried)) / 3 - 5
-            and case.variable is PRESSURE
-        )
-        wrong = low < convert(level) < high and (switched or same or not low < level < high)
-        carried = level if wrong and not back else np.nan
+        same = abs(level - carried) < abs(level - convert(carried)) / 3 - 5
+        signs = (across, same and case.variable is PRESSURE, not low < level < high)
+        wrong = any(signs) and low < convert(level) < high
+        carried = level if wrong and not left[index] else np.nan
         if wrong:
-            yield steps[first:end]
+            yield steps[piece], any(len(one) > len(own) and one.std() > 0.3 for one in across)
