@@ -49,7 +49,7 @@ def measured_run(catalog: Path, out: Path, workers: int) -> Measured:
                 sizes = [process.memory_info().rss for process in processes]
                 together, largest = max(together, sum(sizes)), max(largest, *sizes)
                 cpu |= {process.pid: sum(process.cpu_times()[:2]) for process in processes}
-            time.sleep(0.2)
+            time.sleep(0.25)
         seconds = time.perf_counter() - started
         log.seek(0)
         said = log.read()

@@ -102,12 +102,11 @@ def test_deleted_results_come_back_from_the_cache(original, catalog, out, made):
     assert not made and contents(out) == contents(original / "out")
 
 
-def test_a_cache_damaged_by_a_power_cut_is_dropped(catalog, out):
+def test_a_cache_damaged_by_a_power_cut_is_made_again(catalog, out, made):
     next(out.glob(".aws-recon/cache/qc/*/air_temperature")).write_bytes(b"")
     edit(catalog, fill={"method": "locf"})
-    with pytest.raises(OSError, match="damaged"):
-        aws_recon.run(catalog, out, "fill")
     assert aws_recon.run(catalog, out, "fill").air_temperature.notnull().any("time").all()
+    assert made.count("qc") == 1
 
 
 @pytest.mark.parametrize(

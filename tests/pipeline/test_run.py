@@ -94,6 +94,23 @@ def test_a_station_that_fails_in_the_fill_spares_its_neighbours(catalog, out, mo
     assert list(load(out).station.values) == ["SIM001", "SIM003"]
 
 
+def test_a_station_outside_the_grid_is_one_broken_station(catalog, out):
+    stations, times = settings(catalog)["stations"], load(out).time.values
+    axes = {
+        "time": times,
+        "latitude": np.arange(13, 10, -0.25),
+        "longitude": np.arange(-3, 0, 0.25),
+    }
+    warmth = xr.DataArray(np.float32(300), axes, list(axes), attrs={"units": "K"})
+    xr.Dataset({"t2m": warmth}).to_netcdf(catalog.parent / "era5.nc", engine="scipy")
+    stations[0]["longitude"] = 40
+    grid = {"source": "files", "dataset": "era5", "files": "era5.nc"}
+    edit(catalog, stations=stations, predictors=[grid])
+    with pytest.raises(InputError, match=r"(?s)1 station failed.*SIM001.*outside the grid"):
+        aws_recon.run(catalog, out, "fill")
+    assert load(out).sizes["station"] == load(out, "predictors.zarr").sizes["station"] == 2
+
+
 def test_a_station_dated_1970_does_not_stretch_the_cube(catalog, out):
     steps = load(out).sizes["time"]
     for path in (catalog.parent / "raw").glob("SIM003*"):

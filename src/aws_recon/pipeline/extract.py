@@ -18,6 +18,7 @@ from aws_recon.pipeline.parts import Slot
 from aws_recon.pipeline.store import Schema
 from aws_recon.pipeline.work import Parts, Work
 from aws_recon.predictors.assemble import Extracted
+from aws_recon.predictors.cells import OutsideGrid
 from aws_recon.predictors.graph import attributes, extract_tasks, fingerprint
 from aws_recon.readers.files import files_by_station
 
@@ -33,14 +34,16 @@ def extract(work: Work, stations: list[str], timeline: Timeline) -> Parts:
     places = {place.id: place for place in catalog.places}
     prints = fingerprint(catalog, timeline, downloads) if catalog.predictors else {}
     axis = key_of(timeline)
-    return work.make(
+    parts, errors = work.make(
         "extract",
         "Extracting predictors",
         {one: key_of(prints[one], places[one], axis) for one in stations if prints},
         lambda batch: extract_tasks(catalog, timeline, batch, downloads),
         _save,
-        bearable=lambda error: False,
-    )[0]
+        bearable=lambda error: isinstance(error, OutsideGrid),
+    )
+    work.give_up(errors, len(stations) - len(errors))
+    return parts
 
 
 def file_checksums(work: Work) -> dict[str, str]:

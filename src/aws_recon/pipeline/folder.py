@@ -115,6 +115,13 @@ class Folder:
         top = self.path(name)
         return [path.removeprefix(f"{top}/") for path in self.fs.find(top)]
 
+    def is_complete(self, name: str, sizes: Mapping[str, int]) -> bool:
+        """Whether the files that were written under `name` still have these sizes."""
+        return True  # an object store loses nothing that it has accepted
+
+    def flush(self) -> None:
+        """Make what was written safe from a power cut."""
+
     @property
     def fs(self) -> Any:
         # Other processes write here too, so a remembered listing would mislead.
@@ -179,6 +186,21 @@ class DiskFolder(Folder):
             shutil.rmtree(path, ignore_errors=True)
         else:
             path.unlink(missing_ok=True)
+
+    def is_complete(self, name: str, sizes: Mapping[str, int]) -> bool:
+        top = self.path(name)
+        try:
+            return all(os.path.getsize(f"{top}/{file}") == size for file, size in sizes.items())
+        except FileNotFoundError:
+            return False
+
+    def flush(self) -> None:
+        if sys.platform == "linux":  # this disk only, as a cluster's nodes have many
+            handle = os.open(self.root, os.O_RDONLY)
+            ctypes.CDLL(None).syncfs(handle)
+            os.close(handle)
+        elif sys.platform != "win32":
+            os.sync()
 
 
 def _exchange(one: str, other: str) -> bool:

@@ -151,6 +151,7 @@ class Publication:
         changing = bool(stale or self._files or self._stores)
         if changing:
             refuse_foreign(self.folder, [*stale, *self._files, *self._stores])
+            self.folder.flush()  # the new results, before any old one goes
             self.folder.write(UNFINISHED, _WARNING.encode())
         for name in stale:
             self._set_aside(name)

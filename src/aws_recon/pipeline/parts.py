@@ -28,12 +28,16 @@ class Slot:
     stage: str
     key: str
 
+    @property
+    def home(self) -> str:
+        return f"{CACHE}/{self.stage}/{self.key}"
+
     def name(self, file: str) -> str:
-        return f"{CACHE}/{self.stage}/{self.key}/{file}"
+        return f"{self.home}/{file}"
 
     def drop(self) -> None:
         self.folder.remove(self.name(_MANIFEST))
-        self.folder.remove(self.name("").rstrip("/"))
+        self.folder.remove(self.home)
 
     def save(
         self,
@@ -48,6 +52,7 @@ class Slot:
             "digest": key_of(sums, notes),
             "array_digest": key_of([(name, sums[name]) for name in sorted(chunks)]),
             "types": {name: array.dtype.str for name, array in (arrays or {}).items()},
+            "sizes": {name: len(data) for name, data in contents.items()},
             "notes": notes,
         }
         self.folder.write_all({self.name(name): data for name, data in contents.items()})
@@ -73,25 +78,27 @@ class Part:
         return self.files([name])[name]
 
     def files(self, names: Iterable[str]) -> dict[str, bytes]:
-        names, folder = list(names), self.slot.folder
-        found = folder.read_all(map(self.slot.name, names))
-        if not all(found.values()):  # as after a power cut
+        names = list(names)
+        found = self.slot.folder.read_all(map(self.slot.name, names)).values()
+        files = {name: data for name, data in zip(names, found, strict=True) if data}
+        if len(files) < len(names):
             self.slot.drop()
-            raise OSError(f"Part of the cache in {folder} was damaged, and has been dropped.")
-        return {name: data for name, data in zip(names, found.values(), strict=True) if data}
+            raise OSError(f"Part of the cache in {self.slot.folder} has vanished.")
+        return files
 
 
 def saved_parts(slots: Mapping[str, Slot]) -> dict[str, Part]:
-    """Those that exist."""
+    """Those that exist, and that no power cut has cut short."""
     if not slots:
         return {}
     folder = next(iter(slots.values())).folder
     manifests = folder.read_all({slot.name(_MANIFEST) for slot in slots.values()})
-    return {
-        name: Part(slot, **json.loads(manifest))
-        for name, slot in slots.items()
-        if (manifest := manifests[slot.name(_MANIFEST)])
-    }
+    parts = {}
+    for name, slot in slots.items():
+        manifest = json.loads(manifests[slot.name(_MANIFEST)] or "{}")
+        if manifest and folder.is_complete(slot.home, manifest.pop("sizes")):
+            parts[name] = Part(slot, **manifest)
+    return parts
 
 
 def drop_others(folder: Folder, stage: str, keys: set[str]) -> None:

@@ -76,7 +76,8 @@ class Run:
 
     def observed(self) -> Network:
         """The observations as read, with their predictors."""
-        return self._network(self._observations.parts)
+        parts = self._observations.parts
+        return self._network({station: parts[station] for station in self._predictors or parts})
 
     def checked(self) -> Network:
         """What passed quality control, with its predictors."""
@@ -162,7 +163,8 @@ class Run:
         self._joined_table("rejected_samples", observations.built, basis)
 
     def _draft_extract(self, basis: Basis) -> None:
-        stations, timeline = list(self._observations.parts), self._observations.timeline
+        stations = list(self._predictors or self._observations.parts)
+        timeline = self._observations.timeline
         cube = extract.predictor_cube(self.catalog, stations, timeline, self._predictors)
         self._store(PREDICTORS, cube, basis)
         if len(holes := extract.holes(self._predictors)):
