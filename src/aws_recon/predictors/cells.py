@@ -58,8 +58,12 @@ def serves(place: Place, cell: Point, spacing: float, own: bool) -> bool:
     return bool(max(abs(cell[0] - place.latitude), float(east)) < spacing - 1e-3)
 
 
+class OutsideGrid(InputError):
+    """Concerns one station, whereas a source that fails does so for all."""
+
+
 def outside(place: Place, product: str) -> InputError:
-    return InputError(
+    return OutsideGrid(
         f"Station {place.id!r} at latitude {place.latitude:g}, longitude {place.longitude:g} lies "
         f"outside the grid of the {product} predictors: no file covers it. Check its "
         f"coordinates, or get {product} for an area that holds it."
