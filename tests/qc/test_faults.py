@@ -6,6 +6,8 @@ from qc.cases import DIRECTION, RAIN, RH, SPEED, SUN, P, T, days, failed, lone, 
 
 from aws_recon import quality_control
 from aws_recon.core.flags import Check
+from aws_recon.core.solar import sun_over
+from aws_recon.core.timeline import Timeline
 from aws_recon.core.variables import VARIABLES
 
 SPELL = slice(4003, 5200)
@@ -109,6 +111,14 @@ def test_a_wrong_clock_shows_in_the_sun_and_taints_every_variable(hours, verdict
     checked = quality_control(observations.isel(time=slice(1000)).shift(time=hours))
     assert failed(checked, P, Check.CLOCK)[10:-10].all()
     assert (checked[f"{P}_verdict"][0, 10:-10] == verdict).all()
+
+
+@pytest.mark.parametrize("latitude", [69, 78, -89])
+def test_the_polar_night_and_day_are_no_faults(latitude):
+    read = lone(latitude=latitude, solar_radiation=np.zeros(8760))
+    clouds = np.repeat(np.random.default_rng(0).uniform(0.1, 0.75, 730), 12)
+    read[SUN][0] = clouds * sun_over(Timeline.of(read), latitude, 0).top_of_atmosphere
+    assert not quality_control(read)[f"{SUN}_qc"].values.any()
 
 
 def test_spikes_go_whatever_their_place():

@@ -61,6 +61,14 @@ def test_an_overshoot_is_neither_kept_nor_changed_and_the_fill_puts_the_limit():
     assert filled[f"{RH}_source"][0, 1] == Source.AT_LIMIT
 
 
+def test_a_hygrometer_stuck_above_saturation_is_not_filled_with_fog():
+    humidity = days(60, mean=60, swing=20)
+    humidity[200:1200] = 102
+    assert failed(quality_control(lone(relative_humidity=humidity)), RH, Check.STUCK)[
+        200:1200
+    ].all()
+
+
 def test_the_value_that_breaks_the_order_goes():
     read = lone(
         air_temperature=[20, 21, 22, 30],

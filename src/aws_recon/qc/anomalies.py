@@ -7,7 +7,7 @@ import numpy as np
 
 from aws_recon.core.series import shifted
 from aws_recon.core.station import Arrays, Station
-from aws_recon.core.variables import COLUMNS, RADIATION, WIND_SPEED
+from aws_recon.core.variables import COLUMNS, RADIATION, WIND_SPEED, Variable
 from aws_recon.features.regressors import daily_cycle, predictor_series, seasons
 from aws_recon.features.ridge import standardised
 from aws_recon.qc.robust import daily_mean, levelled, residuals, running_median
@@ -63,14 +63,20 @@ def _anomaly(
     elif np.isnan(steps[0, known]).any():
         steps[1] = residuals(habits, values, day, _SHRINK, cuts)
     if variable in PROPORTIONAL:
-        return Anomaly(steps, np.array([_log_ratio(station, values, row) for row in steps]), cuts)
+        return Anomaly(
+            steps, np.array([_log_ratio(station, variable, values, row) for row in steps]), cuts
+        )
     smooth = steps if timeline.daily else [running_median(row, 3) for row in steps]  # no spikes
     return Anomaly(steps, np.array([daily_mean(row, timeline) for row in smooth]), cuts)
 
 
-def _log_ratio(station: Station, values: np.ndarray, anomaly: np.ndarray) -> np.ndarray:
+def _log_ratio(
+    station: Station, variable: Variable, values: np.ndarray, anomaly: np.ndarray
+) -> np.ndarray:
     """Of each day's mean to the expected one. A small sum on both keeps calm and dusk finite."""
     read = daily_mean(np.where(np.isnan(anomaly), np.nan, values), station.timeline)
     expected = daily_mean(values - anomaly, station.timeline)
+    if variable.follows_sun:  # the polar night has no ratio
+        read[daily_mean(station.sun.top_of_atmosphere, station.timeline) < 30] = np.nan
     little = 0.05 * np.nanmean(np.abs(values)) + 1e-6
     return np.log((np.maximum(read, 0) + little) / (np.maximum(expected, 0) + little))

@@ -69,6 +69,11 @@ class Ledger:
     def passed(self) -> np.ndarray:
         return np.where(self.rejected, np.nan, self.values)
 
+    def in_play(self) -> np.ndarray:
+        """For the next tests. An overshoot counts as its limit, as a sensor can stick there too."""
+        at_limit = np.clip(self.values, *COLUMNS[self.column].limits)
+        return np.where(self.bits == Check.OVERSHOOT, at_limit, self.passed())
+
     def enter(self, check: Check, finding: Finding) -> None:
         steps = finding.steps
         if isinstance(steps, slice):

@@ -69,7 +69,7 @@ def check_together(
 
 
 def _passed(ledgers: Ledgers) -> Arrays:
-    return {column: ledger.passed() for column, ledger in ledgers.items()}
+    return {column: ledger.in_play() for column, ledger in ledgers.items()}
 
 
 def _run(

@@ -30,8 +30,9 @@ class DrySpell:
 
     def rainy_parts(self) -> Iterator["DrySpell"]:
         """The days around the rain that was missed, without the dry weather beside them."""
-        share = self.due.cumsum() / self.due.sum()
-        first, last = np.searchsorted(share, [0.04, 0.96])
+        total = self.due.cumsum()
+        slight = min(0.04 * total[-1], 6)  # mm, which a working gauge may well have missed
+        first, last = np.searchsorted(total, [slight, total[-1] - slight])
         rainy = np.union1d([first, last], first + np.flatnonzero(self.surprises[first:last]))
         for part in np.split(rainy, np.flatnonzero(np.diff(self.days[rainy]) > DRY_WEATHER) + 1):
             first, last = self.days[part[[0, -1]]]

@@ -66,6 +66,7 @@ def _clock_lead(station: Station) -> tuple[np.ndarray, int]:
     # Some loggers leave the night blank, so a whole day is known by its hours of light.
     whole = (np.abs(lit.sum(1) - due.sum(1)) <= 1.5) & (np.abs(expected) > 3)
     whole &= np.abs(seen) > 0.8 * np.abs(expected)
+    whole &= (due.min(1) == 0) & (due.max(1) == 1)  # near a pole, a day may have no dusk
     # A station that sleeps until its panel is lit misses the dawn.
     asleep = days(np.all([np.isnan(values) for values in station.values.values()], axis=0))
     whole &= ~((lit > 0) & (np.roll(asleep, 1, 1) | np.roll(asleep, -1, 1))).any(1)
