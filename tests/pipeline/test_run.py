@@ -101,7 +101,7 @@ def test_a_station_outside_the_grid_is_one_broken_station(catalog, out):
         "latitude": np.arange(13, 10, -0.25),
         "longitude": np.arange(-3, 0, 0.25),
     }
-    warmth = xr.DataArray(np.float32(300), axes, list(axes), attrs={"units": "K"})
+    warmth = xr.DataArray(np.full((len(times), 12, 12), 300, "f4"), axes, attrs={"units": "K"})
     xr.Dataset({"t2m": warmth}).to_netcdf(catalog.parent / "era5.nc", engine="scipy")
     stations[0]["longitude"] = 40
     grid = {"source": "files", "dataset": "era5", "files": "era5.nc"}

@@ -1,6 +1,7 @@
 """Where tasks run: this process, worker processes on this computer, or a cluster."""
 
 import logging
+import signal
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -185,4 +186,11 @@ def _start_processes(pool: _Pool) -> Client:
         silence_logs=logging.CRITICAL,
     )
     pool.stack.enter_context(workers)
-    return pool.stack.enter_context(Client(workers, set_as_default=False))
+    client = pool.stack.enter_context(Client(workers, set_as_default=False))
+    client.run(_ignore_interrupts)
+    return client
+
+
+def _ignore_interrupts() -> None:
+    """Ctrl-C reaches the workers too, and each would print a traceback. We stop them ourselves."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
