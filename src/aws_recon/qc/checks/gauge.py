@@ -18,7 +18,7 @@ from aws_recon.qc.robust import by_day, daily_total, each_step, steps_of
 TRICKLE = 1.0  # mm a day, which a blocked funnel still lets through
 RAINY = 0.7  # mm expected, from which a dry day counts against the gauge
 DRY_WEATHER = 25  # days without such rain, which were dry even if the gauge was dead
-MARGIN = 7  # days rejected before the first rain that was missed, and after the last
+MARGIN = 6  # days rejected before the first rain that was missed, and after the last
 FEWEST_DAYS = 14  # one storm can miss one gauge
 
 
