@@ -26,7 +26,7 @@ class Offset(Test):
     variables = tuple(SIZES)
 
     size: float | None = Field(None, gt=0)  # the least that is rejected, in the variable's units
-    sigmas: float = Field(8.0, gt=0)  # likewise, in usual errors; jumps at its ends count too
+    sigmas: float = Field(7.0, gt=0)  # likewise, in usual errors; jumps at its ends count too
 
     def find(self, case: Case) -> Iterator[Finding]:
         if case.follows_mean:
@@ -47,7 +47,7 @@ class Offset(Test):
             lesser, greater = sorted(max(jump, 0) for jump in jumps)
             strength = spell.sigmas + lesser + greater / 3
             blame = spell.blame + max(sum(max(jump, -3) for jump in jumps), -1)
-            if strength < (1 if alone else 0.8) * self.sigmas or blame <= -1:
+            if strength < (1 if alone else 0.9) * self.sigmas or blame <= -1:
                 continue
             detail = f"about {spell.size:+.1f} {case.variable.units}"
             times = abs(spell.size) / search.least
