@@ -20,6 +20,6 @@ def command(
     from aws_recon.demo.simulate import Simulation
     from aws_recon.pipeline.progress import say
 
-    network = Simulation(stations=5, days=365)
+    network = Simulation(stations=5, days=365, seed=1)  # whose outages hide none of its faults
     say(f"Simulating a year of logger files from {network.stations} stations in {out}.")
     run.command(str(write_network(network, out)), str(out), workers=workers)

@@ -9,7 +9,9 @@ from aws_recon.pipeline.stages import Stage
 
 
 def command(
-    catalog: Annotated[str, typer.Argument(help="The YAML file that describes the network.")],
+    catalog: Annotated[
+        str, typer.Argument(metavar="CATALOG", help="The YAML file that describes the network.")
+    ],
     out: Annotated[str, typer.Option(metavar="DIR", help="Folder or URL for the results.")],
     until: Annotated[Stage, typer.Option(help="The last stage to do.")] = "report",
     workers: Workers = None,

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 import dask
@@ -187,10 +188,11 @@ def _start_processes(pool: _Pool) -> Client:
     )
     pool.stack.enter_context(workers)
     client = pool.stack.enter_context(Client(workers, set_as_default=False))
-    client.run(_ignore_interrupts)
+    client.run(_prepare_worker)
     return client
 
 
-def _ignore_interrupts() -> None:
-    """Ctrl-C reaches the workers too, and each would print a traceback. We stop them ourselves."""
+def _prepare_worker() -> None:
+    # Ctrl-C reaches the workers too, and each would print a traceback. We stop them ourselves.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    import_module("aws_recon.pipeline.run")  # all at once, rather than each in its first task

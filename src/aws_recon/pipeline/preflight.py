@@ -22,8 +22,9 @@ def without_outputs(folder: Folder, files: list[SourceFile]) -> list[SourceFile]
         path = folder.fs._strip_protocol(file.url)
         if path not in ours and not path.startswith(private):
             kept.append(file)
+    ranks = {file.rank for file in kept}
     for file in files:
-        if not any(one.rank == file.rank for one in kept):
+        if file.rank not in ranks:
             raise InputError(
                 f"{file.url} is both an input and a result of this run. Choose another --out."
             )
