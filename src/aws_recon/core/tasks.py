@@ -19,7 +19,7 @@ from aws_recon.core.metadata import attributes, split_name
 from aws_recon.core.station import Place, places_of, station_from
 from aws_recon.core.timeline import Timeline
 from aws_recon.core.variables import COLUMNS, PREDICTORS
-from aws_recon.errors import InputError
+from aws_recon.errors import InputError, suggest
 
 Breaks = Mapping[str, Sequence[Any]]  # station id -> dates
 Layout = Mapping[str, Any]  # name of each array that a stage gives -> its dtype
@@ -63,6 +63,10 @@ def network_of(
     if predictors is not None:
         aligned = _aligned(predictors, observations)
         modelled = _rows(aligned, _along_both(aligned), {})
+    ids = [place.id for place in places]
+    for station in breaks or {}:
+        if station not in ids:
+            raise InputError(f"breaks: there is no station {station!r}. {suggest(station, ids)}")
     shared = opaque(timeline)
     loads = {
         place.id: dask.delayed(station_from)(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from aws_recon.core.series import moving_mean, nearest_known, trailing_mean
-from aws_recon.core.station import Arrays, Station
+from aws_recon.core.station import Arrays, Place, Station
 from aws_recon.core.variables import HUMIDITY, RADIATION, RAIN, TEMPERATURE, WIND_SPEED
 from aws_recon.features.regressors import (
     YEAR_DAYS,
@@ -19,7 +19,6 @@ from aws_recon.features.regressors import (
 )
 from aws_recon.features.ridge import ridge, standardised
 from aws_recon.methods.fusion.channels import encode, variable_behind
-from aws_recon.methods.fusion.tune import K
 
 FOLDS = 4
 
@@ -28,6 +27,7 @@ FOLDS = 4
 class Background:
     """Arrays are (channel, time)."""
 
+    place: Place
     names: list[str]
     observed: np.ndarray
     expected: np.ndarray
@@ -51,16 +51,19 @@ class Regressors:
     context: np.ndarray  # changes of the predictors, and products that physics suggests
     memory: np.ndarray  # the predictors' last days, which soil and water remember
     eras: np.ndarray  # 1 after each break
+    days: float  # of observations to fit on
 
 
 def regressors_of(station: Station) -> Regressors:
     timeline = station.timeline
     series = _completed(station, predictor_series(station))
     rows = np.array(list(series.values()), np.float32).reshape(-1, len(timeline))
-    context = memory = rows
+    context = memory = rows[:0]
+    days = np.isfinite(list(station.values.values())).any(0).sum() / timeline.steps_per_day
     if series:
         context = np.vstack([with_context(rows, timeline)[len(rows) :], *_physics(station, series)])
-        spans = [days * timeline.steps_per_day for days in (1 / 3, 2, 10)]
+    if series and days > YEAR_DAYS:  # in less, slow series only tell one week from another
+        spans = [span * timeline.steps_per_day for span in (1 / 3, 2, 10)]
         memory = np.vstack([trailing_mean(rows, span) - rows for span in spans if span > 1])
     eras = np.array([timeline.middles >= date for date in station.breaks], np.float32)
     return Regressors(
@@ -70,6 +73,7 @@ def regressors_of(station: Station) -> Regressors:
         standardised(context),
         standardised(memory),
         eras.reshape(-1, len(timeline)),
+        days,
     )
 
 
@@ -87,16 +91,18 @@ def background_of(
     modelled = _completed(station, predictor_series(station)) if strangeness.any() else {}
     for row in np.flatnonzero(strangeness.any(1)):
         guide[row] = _guide(names[row], observed[row], modelled, others)
-    design, penalty = _design(regressors, known.any(0).sum() / station.timeline.steps_per_day)
+    design, penalty = _design(regressors, station.timeline.steps_per_day)
     expected = guide + ridge(design, observed - guide, penalty, folds_of(station, known))
-    return Background(names, observed, expected * daylight(station, names), strangeness)
+    return Background(
+        station.place, names, observed, expected * daylight(station, names), strangeness
+    )
 
 
 def folds_of(station: Station, known: np.ndarray) -> np.ndarray:
     """Blocks of days, as weather persists: a fold must not be predictable from the others."""
     counted = np.cumsum(known.any(0))
     day = station.timeline.steps_per_day
-    block = np.clip(counted[-1] // (3 * FOLDS), day, K.get("block", 7) * day)
+    block = np.clip(counted[-1] // (3 * FOLDS), day, 3 * day)
     return counted // block % FOLDS
 
 
@@ -109,16 +115,15 @@ def day_of_year(station: Station) -> np.ndarray:
     return (days_of(station.timeline) % YEAR_DAYS).astype(int)
 
 
-def _design(regressors: Regressors, days: float) -> tuple[np.ndarray, np.ndarray]:
+def _design(regressors: Regressors, hours: int) -> tuple[np.ndarray, np.ndarray]:
     """Rows and penalties. Slow series vary little in a short record, so they are held back."""
-    hours = 24 if len(regressors.day) > 1 else 1
-    scant = max(K.get("full", 700) / max(days, 1), 1)
+    scant = max(700 / max(regressors.days, 1), 1)
     parts = [
         (regressors.day, 1.0),
-        (regressors.season, K.get("spen", 30) * hours * scant),
-        (regressors.predictors, K.get("ppen", 3.0) * scant),
-        (regressors.context, K.get("cpen", 2) * hours * scant),
-        (regressors.memory, K.get("mpen", 10) * hours * scant ** K.get("mpow", 3)),
+        (regressors.season, 150 * hours * scant),
+        (regressors.predictors, 3.0 * scant),
+        (regressors.context, 5 * hours * scant),
+        (regressors.memory, 15 * hours * scant**2),
     ]
     differing = np.vstack([regressors.day, regressors.predictors, regressors.season[:4]])
     for era in regressors.eras:

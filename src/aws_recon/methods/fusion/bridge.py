@@ -11,7 +11,6 @@ from scipy.optimize import nnls
 from scipy.signal import lfilter
 
 from aws_recon.core.series import zeroed
-from aws_recon.methods.fusion.tune import K
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +55,8 @@ def lasting(rows: np.ndarray, steps_per_day: int) -> np.ndarray:
     level = _fading_mean(
         zeroed(rows),
         np.isfinite(rows),
-        K.get("tau", 12) * steps_per_day,
-        K.get("lam", 4) * steps_per_day,
+        12 * steps_per_day,
+        4 * steps_per_day,
     )
     if steps_per_day == 1:
         return level

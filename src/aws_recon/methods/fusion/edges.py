@@ -24,6 +24,15 @@ class Edges:
         passing = zip(self.bridges, residual - level, strict=True)
         return level + np.array([bridge.across(row) for bridge, row in passing])
 
+    def steadying(self, ripple: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """Takes back half of a model's ripple in a short gap, where the edges know better."""
+        near = np.exp(-np.array([depth_in_gap(row) for row in known], np.float32) / 2)
+        smooth = [
+            b.across(row)
+            for b, row in zip(self.bridges, np.where(known, ripple, np.nan), strict=True)
+        ]
+        return near * (smooth - ripple) / 2
+
 
 def depth_in_gap(known: np.ndarray) -> np.ndarray:
     """How far a step is from the edges: 0.5 in a gap of one step, a quarter of a long gap's

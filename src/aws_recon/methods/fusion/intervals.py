@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from aws_recon.core.physics import turn
 from aws_recon.core.series import root_mean_square, zeroed
@@ -55,6 +56,8 @@ def spreads_of(model: Model, rehearsals: Sequence[Rehearsal]) -> dict[str, Sprea
             (hidden & known, depth_in_gap(known & ~hidden), e[column]) for hidden, e in rehearsed
         ]
         factor = _width_by_depth(offsets, trials, depth, model.station.sun.dark)
+        # Rehearsals are scored by networks that lack a fold; all of them together err less.
+        factor *= 1 - model.pessimism[row] * depth / (depth + K.get("deep", 1))
         added = _unrehearsed(model, column, row, errors[column]) * depth / (depth + 3)
         in_gap = np.hypot(offsets * factor * model.hint.unexplained[row] ** K.get("hp", 0.4), added)
         spreads[column] = Spread(errors[column], in_gap, offsets, added)
@@ -100,9 +103,7 @@ def _difficulty(inputs: np.ndarray, errors: np.ndarray, folds: np.ndarray) -> np
         for half in (0, 1):
             mine = folds % 2 == half
             rows = np.flatnonzero(observed & ~mine)
-            outputs = train(
-                inputs, rows, pinball, [48, usual.size], steps, half, decay=K.get("qwd", 3)
-            )(inputs)
+            outputs = train(inputs, rows, pinball, [48, usual.size], steps, half, decay=3)(inputs)
             # An observed step takes the network that never saw it; a gap takes both.
             share = np.where(known.T, mine[:, None], 0.5).astype(np.float32)
             exponent += outputs.reshape(exponent.shape) * share[..., None]
@@ -127,9 +128,8 @@ def _width_by_depth(
         if members:
             widths = [np.quantile(scores[member], COVERAGE) for member in members]
             centres = [np.log(depths[member]).mean() for member in members]
-            rising = np.maximum.accumulate([*widths, K.get("deep", 1.0)])
-            far = max(centres[-1] + 1, np.log(200))
-            factor[dark == night] = np.interp(np.log(depth[dark == night]), [*centres, far], rising)
+            rising = isotonic_regression(widths, weights=[member.sum() for member in members]).x
+            factor[dark == night] = np.interp(np.log(depth[dark == night]), centres, rising)
     return factor
 
 

@@ -12,9 +12,10 @@ from aws_recon.methods.fusion.background import FOLDS, Background, Regressors
 from aws_recon.methods.fusion.channels import main_rows, variable_behind
 from aws_recon.methods.fusion.neighbours import Consensus, scaled_anomalies
 from aws_recon.methods.fusion.perceptron import BATCH, train
-from aws_recon.methods.fusion.tune import K
 
 LEAST_STEPS = 300  # fewer observed steps teach a network nothing that lasts
+_MOST_STEPS = 1000  # of the optimiser, so that a long record costs no more
+_WIDTHS = (160, 80)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,7 @@ class Correction:
     """Both are (channel, time), in the channels' units."""
 
     best: np.ndarray  # the mean of all networks
-    unseen: np.ndarray  # from the one network that did not train on that step
+    unseen: np.ndarray  # from the networks that did not train on that step
 
 
 def evidence_of(
@@ -31,13 +32,12 @@ def evidence_of(
     """(time, input). The factors say how much each kind of input is trusted at the start."""
     main = main_rows(target.names)
     linear = target.expected[main] + consensus.anomaly[main]
-    days = np.isfinite(target.observed).any(0).sum() / (24 if len(regressors.day) > 1 else 1)
     rows = [
-        regressors.day * K.get("dayw", 1.0),
+        regressors.day,
         regressors.season[:4:2],
         regressors.predictors,
-        regressors.context * K.get("conw", 0.7),
-        regressors.memory * K.get("memw", 0.6) * min(days / 700, 1) ** 2,
+        regressors.context * 0.7,
+        regressors.memory * 0.6,
         regressors.eras * 2,
         standardised(linear),
     ]
@@ -49,10 +49,7 @@ def evidence_of(
         raw = np.where(np.isnan(best.observed), best.expected, best.observed)
         rows += [standardised(agreed), *(standardised(series) * 0.5 for series in around)]
         rows.append(standardised(raw[main_rows(best.names)]) * 0.7)
-        rows += [
-            zeroed(scaled_anomalies(others[one])) * 0.7
-            for one in consensus.ranking[: K.get("top", 3)]
-        ]
+        rows += [zeroed(scaled_anomalies(others[one])) * 0.7 for one in consensus.ranking[:3]]
     inputs = np.ascontiguousarray(np.vstack(rows, dtype=np.float32).T)
     return np.clip(inputs, -5, 5, out=inputs)
 
@@ -66,27 +63,30 @@ def correction_of(
         return Correction(np.zeros_like(residual), np.zeros_like(residual))
     size = root_mean_square(residual)
     # A drifting sensor is the edges' business: a network would blame the weather of those weeks.
-    drift = moving_mean(residual, K.get("slow", 14) * station.timeline.steps_per_day + 17)
+    drift = moving_mean(residual, 14 * station.timeline.steps_per_day + 17)
     targets = np.ascontiguousarray(zeroed((residual - drift) / size).T)
     reach = np.ascontiguousarray(_reach(station, names).T)
     weights = np.ascontiguousarray(known.T * reach * _importance(names))
 
     def huber(outputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return np.clip(outputs * reach[rows] - targets[rows], -1.5, 1.5) * weights[rows]
+        return np.clip(outputs * reach[rows] - targets[rows], -0.8, 0.8) * weights[rows]
 
-    steps = int(min(K.get("epochs", 12) * 0.75 * observed.sum() / BATCH, K.get("cap", 1000)))
-    widths = [*K.get("hid", (160, 80)), len(names)]
+    steps = min(9 * int(observed.sum()) // BATCH, _MOST_STEPS)
+    # A short record is easier to overfit, and leaves time for more networks that each see less.
+    rounds, seen_share = (2, 0.6) if steps < _MOST_STEPS / 3 else (1, 0.8)
     best, unseen = np.zeros_like(targets), np.zeros_like(targets)
-    for fold in range(FOLDS):
-        rows = np.flatnonzero(observed & (folds != fold))
-        outputs = (
-            train(inputs, rows, huber, widths, steps, fold, K.get("lr", 6e-3), K.get("wd", 1.0))(
-                inputs
-            )
-            * reach
-        )
-        best += outputs / FOLDS
-        unseen[folds == fold] = outputs[folds == fold]
+    for member in range(FOLDS * rounds):
+        left_out = folds == member % FOLDS
+        chosen = np.random.default_rng(member).random(inputs.shape[1]) < seen_share
+        seen = inputs.compress(chosen, axis=1)
+        rows = np.flatnonzero(observed & ~left_out)
+        outputs = train(seen, rows, huber, [*_WIDTHS, len(names)], steps, member)(seen) * reach
+        best += outputs / (FOLDS * rounds)
+        unseen[left_out] += outputs[left_out] / rounds
+    # The robust loss ignores storms, which would shift the mean of a skewed channel.
+    shift = (targets * weights).sum(0) - (unseen * weights).sum(0)
+    shift = reach * shift / np.maximum((reach * weights).sum(0), 1e-6)
+    best, unseen = best + shift, unseen + shift
     trust = size * np.minimum(known.sum(1, keepdims=True) / (3 * LEAST_STEPS), 1).astype(np.float32)
     return Correction(best.T * trust, unseen.T * trust)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from aws_recon.core.series import root_mean_square
+from aws_recon.core.series import moving_mean, root_mean_square
 from aws_recon.core.station import Station
 from aws_recon.methods.fusion.background import (
     Background,
@@ -21,7 +21,6 @@ from aws_recon.methods.fusion.edges import Edges, trial_gaps
 from aws_recon.methods.fusion.learner import correction_of, evidence_of
 from aws_recon.methods.fusion.neighbours import Consensus, consensus_of
 from aws_recon.methods.fusion.sensors import Hint, hint_of
-from aws_recon.methods.fusion.tune import K
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +44,7 @@ class Model:
     inputs: np.ndarray  # (time, input): all the evidence, standardised
     scale: np.ndarray  # the usual size of an error at each step
     strangeness: np.ndarray
+    pessimism: np.ndarray  # (channel,): by what share `unseen` overstates the errors in gaps
     unseen: np.ndarray  # steps 1 to 3, out of sample: as if each step lay deep in a gap
     contributions: dict[str, np.ndarray]  # they add up to the estimate
 
@@ -90,16 +90,19 @@ def fit(station: Station, others: Sequence[Background]) -> Model:
     unseen = linear + correction.unseen
 
     scale = _usual_error(station, names, observed - unseen)
-    # The same networks must stand inside a gap and at its edges, or the edges mend their difference.
+    scatter = root_mean_square((correction.best - correction.unseen) / scale)
+    # Edges take the very networks that fill the gap, or they would mend the difference.
     residual = (observed - linear - learned) / scale
     hint = hint_of(station, names, (observed - unseen) / scale)
     edges = Edges.fit(residual, steps_per_day)
+    ripple = (learned + (linear - moving_mean(linear, 5)) / 2) / scale
+    steadying = edges.steadying(ripple, np.isfinite(observed))
     contributions = {
         "background": background.expected,
         "neighbours": linear - background.expected,
         "learned patterns": learned,
         "other sensors": hint.residual * scale * lit,
-        "gap edges": edges.across(residual - hint.residual) * scale * lit,
+        "gap edges": (edges.across(residual - hint.residual) + steadying) * scale * lit,
     }
     return Model(
         station,
@@ -111,6 +114,7 @@ def fit(station: Station, others: Sequence[Background]) -> Model:
         inputs,
         scale,
         strangeness,
+        1 - np.sqrt(1 - np.minimum(scatter[:, 0] ** 2, 0.3)),
         unseen,
         contributions,
     )

@@ -10,7 +10,7 @@ from aws_recon.features.ridge import ridge
 from aws_recon.methods.fusion.background import Background
 from aws_recon.methods.fusion.bridge import Bridge
 from aws_recon.methods.fusion.channels import main_rows, variable_behind
-from aws_recon.methods.fusion.tune import K
+from aws_recon.methods.fusion.patterns import inverses_of, patterns_of
 
 _LEAST_OVERLAP = 30  # steps
 
@@ -65,7 +65,7 @@ def _opinion(
             for variable in map(variable_behind, names)
         ]
     )
-    penalty = np.repeat([10.0, 100, 100, 100, 100, 300], len(theirs)) * K.get("dpen", 1)
+    penalty = np.repeat([10.0, 100, 100, 100, 100, 300], len(theirs))
     fitted = ridge(np.vstack(evidence), np.where(speaks, anomaly, np.nan), penalty, folds)
     return np.where(speaks, fitted, np.nan)
 
@@ -88,17 +88,13 @@ def _combine(
     sample = sample[:: 1 + len(sample) // 20_000 * 4]
     joint = _covariance(np.vstack([opinions[:, sample], truth[sample]]), gains)
     covariance, with_truth = joint[:-1, :-1], joint[-1, :-1]
-    caution = (
-        (K.get("reg", 0.02) + K.get("regn", 20) * len(gains) / len(sample))
-        * (1 - gains)
-        * np.diag(covariance)
-    )
-    masks, pattern = _patterns(present)
-    inverses = _inverses(covariance + np.diag(caution + 1e-6), masks)
+    caution = (0.02 + 20 * len(gains) / len(sample)) * (1 - gains) * np.diag(covariance)
+    masks, pattern = patterns_of(present)
+    inverses = inverses_of(covariance + np.diag(caution + 1e-6), masks)
     weights = inverses @ with_truth
     blend = (weights.astype(np.float32)[pattern].T * values).sum(0)
     # What only one neighbour knew does not vanish when it stops, but fades.
-    for best in np.argsort(-gains, kind="stable")[: K.get("carry", 3)]:
+    for best in np.argsort(-gains, kind="stable")[:3]:
         share = weights[:, best] / np.maximum(inverses[:, best, best], 1e-12)
         alone = (inverses[:, best] * share[:, None]).astype(np.float32)
         news = np.where(present[best], (alone[pattern].T * values).sum(0), np.nan)
@@ -117,26 +113,13 @@ def _covariance(rows: np.ndarray, gains: np.ndarray) -> np.ndarray:
     guessed = np.where(present, values, loading[:, None] * usual)
     noise = root_mean_square(rows - loading[:, None] * usual)[:, 0] ** 2
     covariance = guessed @ guessed.T / rows.shape[1] + np.diag(noise * (~present).mean(1) + 1e-6)
-    masks, pattern = _patterns(present)
+    masks, pattern = patterns_of(present)
     counts = np.bincount(pattern)
-    for _ in range(K.get("em", 2)):
+    for _ in range(2):
         precision = np.linalg.inv(covariance)
-        doubts = _inverses(precision, ~masks)
+        doubts = inverses_of(precision, ~masks)
         pull = values.T @ precision.astype(np.float32)
         guessed = values.T - (doubts.astype(np.float32)[pattern] @ pull[..., None])[..., 0]
         covariance = (guessed.T @ guessed + np.tensordot(counts, doubts, 1)) / rows.shape[1]
         covariance += 1e-6 * np.eye(len(rows))
     return covariance
-
-
-def _patterns(present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct patterns of presence, and which of them holds at each step."""
-    bits = 1 << np.arange(len(present))
-    codes, pattern = np.unique(bits @ present, return_inverse=True)
-    return codes[:, None] & bits > 0, pattern
-
-
-def _inverses(matrix: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    """For each mask, the inverse of the rows and columns that it selects, with 0 elsewhere."""
-    both = masks[:, :, None] & masks[:, None]
-    return np.linalg.inv(np.where(both, matrix, np.eye(len(matrix)))) * both

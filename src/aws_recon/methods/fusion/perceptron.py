@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 BATCH = 256
+_RATE = 6e-3
 Slope = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (outputs, rows) -> gradient of the loss
 
 
@@ -37,7 +38,6 @@ def train(
     widths: Sequence[int],
     steps: int,
     seed: int,
-    rate: float = 6e-3,
     decay: float = 1.0,
 ) -> Perceptron:
     """AdamW on `rows` of float32 `inputs`. The last width is that of the output, which starts
@@ -60,7 +60,7 @@ def train(
             if depth:
                 error = error @ network.layers[depth][0].T
                 error *= values[depth] > 0
-        pace = rate * min(step / (0.1 * steps), (steps + 1 - step) / (0.9 * steps))
+        pace = _RATE * min(step / (0.1 * steps), (steps + 1 - step) / (0.9 * steps))
         gradient += 1e-15  # keeps the running sums of idle units out of slow denormal numbers
         mean *= 0.9
         mean += gradient

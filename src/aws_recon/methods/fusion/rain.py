@@ -11,64 +11,42 @@ from aws_recon.core.variables import RAIN, WET
 from aws_recon.methods.estimate import COVERAGE
 from aws_recon.methods.fusion.background import Background
 from aws_recon.methods.fusion.draws import persistent_noise
+from aws_recon.methods.fusion.gauges import kriged_rain
 from aws_recon.methods.fusion.model import Model, Rehearsal
-from aws_recon.methods.fusion.tune import K
 
-_MONTH = 30  # days
+_USUAL_BLEND = np.array([0.2, 0.1, 0.2, 0.5, 0.0])  # of the terms, where the record cannot tell
+_LEAST_CLASS = 150  # steps
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
-    """What fell in rehearsed gaps, in classes of the score that fusion gave them."""
+    """What really fell in rehearsed gaps, in classes of the amount that was expected."""
 
-    blend: np.ndarray  # of the rain's channels, into a score
-    scores: np.ndarray  # the mean of each class
-    amounts: list[np.ndarray]  # what fell in each class, sorted
+    expected: np.ndarray  # the mean of each class
+    fallen: list[np.ndarray]  # sorted
 
     @classmethod
-    def fit(cls, channels: np.ndarray, fallen: np.ndarray) -> "Outlook":
-        """`channels` are the estimates of the amount, of its root, and of being wet."""
-        terms = _terms(channels)
-        weight = 1 / np.sqrt(terms.mean(0) + terms.mean() + 1e-6)  # errors grow with the amount
-        blend = nnls((terms * weight).T, fallen * weight, maxiter=1000)[0]
-        blend = (blend + K.get("prior", 0.3) * np.array([0.5, 0.3, 0.5])) + 1e-6
-        scores = blend @ terms
-        order = np.argsort(scores, kind="stable")
-        # Classes narrow towards the top, where the rain is, until they hold too few to tell.
-        shares = np.unique(
-            np.maximum(len(order) * 0.75 ** np.arange(1, 60), K.get("top", 150)).astype(int)
-        )
-        classes = np.split(order, len(order) - shares[shares < len(order)][::-1])
-        means = np.array([scores[members].mean() for members in classes])
-        return cls(blend, means, [np.sort(fallen[members]) for members in classes])
+    def fit(cls, expected: np.ndarray, fallen: np.ndarray) -> "Outlook":
+        order = np.argsort(expected, kind="stable")
+        # Classes narrow towards the top, where the rain is.
+        above = (len(order) * 0.7 ** np.arange(1, 40)).astype(int)
+        classes = np.split(order, len(order) - above[above >= _LEAST_CLASS])
+        means = np.array([expected[members].mean() for members in classes])
+        return cls(means, [np.sort(fallen[members]) for members in classes])
 
-    def score(self, channels: np.ndarray) -> np.ndarray:
-        return self.blend @ _terms(channels)
+    def chance(self, expected: np.ndarray) -> np.ndarray:
+        """Of a wet step."""
+        shares = [(amounts >= WET).mean() for amounts in self.fallen]
+        rising = isotonic_regression(shares, weights=list(map(len, self.fallen))).x
+        return np.interp(expected, self.expected, rising)
 
-    def expected(self, score: np.ndarray) -> np.ndarray:
-        means = self._rising([amounts.mean() for amounts in self.amounts])
-        return np.interp(score, self.scores, means) * self._beyond(score)
-
-    def chance(self, score: np.ndarray) -> np.ndarray:
-        wet = self._rising([(amounts >= WET).mean() for amounts in self.amounts])
-        return np.interp(score, self.scores, wet)
-
-    def quantile(self, score: np.ndarray, level: float | np.ndarray) -> np.ndarray:
-        """An amount that really fell at such a score."""
-        member = np.searchsorted((self.scores[1:] + self.scores[:-1]) / 2, score)
-        sizes = np.array([len(amounts) for amounts in self.amounts])
+    def quantile(self, expected: np.ndarray, level: float | np.ndarray) -> np.ndarray:
+        member = np.searchsorted((self.expected[1:] + self.expected[:-1]) / 2, expected)
+        sizes = np.array(list(map(len, self.fallen)))
         rank = np.minimum(level * sizes[member], sizes[member] - 1).astype(int)
-        return np.concatenate(self.amounts)[(np.cumsum(sizes) - sizes)[member] + rank]
-
-    def interval(self, score: np.ndarray) -> np.ndarray:
-        ends = [self.quantile(score, (1 + side * COVERAGE) / 2) for side in (-1, 1)]
-        return np.array(ends) * self._beyond(score)
-
-    def _rising(self, values: Sequence[float]) -> np.ndarray:
-        return isotonic_regression(values, weights=[len(one) for one in self.amounts]).x
-
-    def _beyond(self, score: np.ndarray) -> np.ndarray:
-        return np.maximum(score / max(self.scores[-1], WET), 1)
+        amount = np.concatenate(self.fallen)[(np.cumsum(sizes) - sizes)[member] + rank]
+        return amount * np.maximum(expected / max(2 * self.expected[-1], WET), 1)
 
 
 def rain_of(
@@ -80,63 +58,99 @@ def rain_of(
 ) -> np.ndarray:
     """Rows: the amount, the ends of its interval, then the draws."""
     rows = model.row_of(RAIN.name) + np.arange(3)
-    observed = model.background.observed[rows[0]]
-    known = np.isfinite(observed)
-    trials = [Rehearsal(known, model.unseen), *rehearsals[:2]]
-    fallen = np.concatenate([observed[one.hidden & known] for one in trials])
-    outlook = Outlook.fit(
-        np.hstack([one.estimate[rows][:, one.hidden & known] for one in trials]), fallen
+    observed, steps_per_day = (
+        model.background.observed[rows[0]],
+        model.station.timeline.steps_per_day,
     )
-    gaps = np.flatnonzero(~known)
-    score = outlook.score(model.estimate[rows][:, gaps])
-    days = gaps / model.station.timeline.steps_per_day
-    amount = showers(outlook.expected(score), outlook.chance(score), days, fallen[fallen >= WET])
+    known, gaps = np.isfinite(observed), np.flatnonzero(np.isnan(observed))
     filled = np.zeros((3 + realizations, len(observed)), np.float32)
-    filled[:3, gaps] = amount, *outlook.interval(score)
+    if not len(gaps):
+        return filled
+    kriged = kriged_rain(model.background, others)
+    trials = [Rehearsal(known, model.unseen), *rehearsals]
+    fallen = np.concatenate([observed[one.hidden & known] for one in trials])
+    size = fallen.sum() / max(np.sqrt(fallen).sum(), 1e-9)
+    rehearsed = np.hstack(
+        [_terms(one.estimate[rows], *kriged, size)[:, one.hidden & known] for one in trials]
+    )
+    blend = _blend(rehearsed, fallen)
+    outlook = Outlook.fit(blend @ rehearsed, fallen)
+    expected = blend @ _terms(model.estimate[rows], *kriged, size)[:, gaps]
+    amount = showers(expected, outlook.chance(expected), gaps / steps_per_day)
+    levels = np.arange(8 * len(gaps)) * _GOLDEN % 1  # evenly spread, in no step's favour
+    filled[0, gaps] = _with_tail(amount, outlook.quantile(np.tile(expected, 8), levels))
+    filled[1:3, gaps] = [outlook.quantile(expected, (1 + side * COVERAGE) / 2) for side in (-1, 1)]
     for draw in filled[3:]:
-        draw[gaps] = outlook.quantile(score, ndtr(persistent_noise(len(known), 0.5, random))[gaps])
+        levels = ndtr(persistent_noise(len(known), 0.6 if steps_per_day > 1 else 0.1, random))
+        draw[gaps] = outlook.quantile(expected, levels[gaps])
     return filled
 
 
-def showers(
-    expected: np.ndarray, chance: np.ndarray, days: np.ndarray, wet_amounts: np.ndarray
-) -> np.ndarray:
-    """Month by month, put the expected total on the expected number of likeliest steps."""
-    rain = np.zeros(len(expected))
+def showers(expected: np.ndarray, chance: np.ndarray, days: np.ndarray) -> np.ndarray:
+    """Put the expected total on the expected number of likeliest steps.
+
+    A month with weak evidence has no likely step and would come out dry, so it is done alone.
+    """
+    together = _gathered(expected, chance)
+    rain, rest = np.zeros(len(expected)), np.ones(len(expected), bool)
     for spell in _spells(chance, days):
-        count = round(chance[spell].sum())
-        wettest = spell[np.argsort(-expected[spell], kind="stable")[:count]]
-        if count:
-            rain[wettest] = expected[wettest] + (
-                expected[spell].sum() - expected[wettest].sum()
-            ) * _shares(expected[wettest])
-    wet = np.flatnonzero(rain)
-    if len(wet) and len(wet_amounts):
-        ranks = (np.argsort(np.argsort(rain[wet])) + 0.5) / len(wet)
-        mapped = np.quantile(wet_amounts, ranks)
-        rain[wet] += K.get("map", 0.0) * (mapped * rain.sum() / mapped.sum() - rain[wet])
-        rain[wet] = np.maximum(rain[wet], WET + 1e-6)
+        if together[spell].sum() < 0.8 * expected[spell].sum():
+            rain[spell], rest[spell] = _gathered(expected[spell], chance[spell]), False
+    rain[rest] = _gathered(expected[rest], chance[rest])
     return rain
 
 
-def _shares(amounts: np.ndarray) -> np.ndarray:
-    weights = (amounts + 1e-9) ** K.get("pow", 0.5)
-    return weights / weights.sum()
+def _gathered(expected: np.ndarray, chance: np.ndarray) -> np.ndarray:
+    wettest = np.argsort(-expected, kind="stable")[: round(chance.sum())]
+    rain = np.zeros(len(expected))
+    rain[wettest] = expected[wettest] * expected.sum() / max(expected[wettest].sum(), 1e-12)
+    return rain
+
+
+def _with_tail(rain: np.ndarray, likely: np.ndarray) -> np.ndarray:
+    """Move the showers towards the sizes of `likely` ones, keeping their rank and total.
+
+    Each move costs accuracy, so it stops once the 99th percentile is nearly right.
+    """
+    wet, sizes = np.flatnonzero(rain), likely[likely >= WET]
+    shaped = np.zeros_like(rain)
+    if len(wet) and len(sizes):
+        mapped = np.quantile(sizes, (np.argsort(np.argsort(rain[wet])) + 0.5) / len(wet))
+        mapped *= rain.sum() / mapped.sum()
+        for share in np.linspace(0, 0.4, 9):
+            shaped[wet] = np.maximum(rain[wet] + share * (mapped - rain[wet]), WET + 1e-6)
+            if np.quantile(shaped, 0.99) >= 0.87 * np.quantile(likely, 0.99):
+                break
+    return shaped
 
 
 def _spells(chance: np.ndarray, days: np.ndarray) -> list[np.ndarray]:
     """Runs of gap steps that span a month, or longer if it takes that to expect a few wet steps."""
-    expected, spells, start = np.cumsum(chance), [], 0
+    wet_steps, spells, start = np.cumsum(chance), [], 0
     while start < len(days):
-        enough = np.searchsorted(expected, expected[start] + K.get("few", 3))
-        stop = max(
-            int(np.searchsorted(days, days[start] + K.get("month", _MONTH))), int(enough) + 1
-        )
-        spells.append(np.arange(start, min(stop, len(days))))
+        enough = np.searchsorted(wet_steps, wet_steps[start] + 3) + 1
+        stop = min(int(max(np.searchsorted(days, days[start] + 30), enough)), len(days))
+        spells.append(np.arange(start, stop))
         start = stop
     return spells
 
 
-def _terms(channels: np.ndarray) -> np.ndarray:
+def _terms(
+    channels: np.ndarray, kriged: np.ndarray, unspent: np.ndarray, size: float
+) -> np.ndarray:
+    """Five estimates of the amount, from its channels and from the gauges around."""
     amount, root, wet = np.maximum(channels, 0).astype(np.float64)
-    return np.array([amount, root * np.minimum(wet, 1), root**2])
+    steady = root * size
+    return np.array(
+        [amount, steady, root**2, kriged + unspent * steady, kriged * np.minimum(wet, 1)]
+    )
+
+
+def _blend(terms: np.ndarray, fallen: np.ndarray) -> np.ndarray:
+    """Weights of the terms, with the rehearsed total kept."""
+    weight = 1 / np.sqrt(terms.mean(0) + terms.mean() + 1e-9)  # errors grow with the amount
+    design = (terms * weight).T
+    caution = np.sqrt(0.02 * np.square(design).sum(0).mean()) + 1e-9
+    wanted = np.append(fallen * weight, caution * _USUAL_BLEND)
+    blend = nnls(np.vstack([design, caution * np.eye(len(terms))]), wanted)[0]
+    return blend * (fallen.sum() + WET) / (blend @ terms.sum(1) + WET)

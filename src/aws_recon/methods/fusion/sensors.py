@@ -8,7 +8,6 @@ from aws_recon.core.series import moving_mean, nearest_known, shifted, zeroed
 from aws_recon.core.station import Station
 from aws_recon.features.regressors import days_of
 from aws_recon.methods.fusion.background import daylight
-from aws_recon.methods.fusion.tune import K
 
 _PARTS_OF_DAY = 6
 
@@ -37,7 +36,7 @@ def hint_of(station: Station, names: list[str], residual: np.ndarray) -> Hint:
     forms = [limited, *(series - limited for series in context), moving_mean(limited, 25)]
     evidence = np.ascontiguousarray(zeroed(np.vstack(forms) * np.tile(known, (len(forms), 1))).T)
     owner = np.tile(np.arange(len(names)), len(forms))
-    parts = 1 if station.timeline.daily else K.get("parts", _PARTS_OF_DAY)
+    parts = 1 if station.timeline.daily else _PARTS_OF_DAY
     part = (days_of(station.timeline) % 1 * parts).astype(int)
     moments, counts = _moments(evidence, known, owner, part, parts)
     running = (1 << np.arange(len(names))) @ known
@@ -47,7 +46,7 @@ def hint_of(station: Station, names: list[str], residual: np.ndarray) -> Hint:
             given = np.flatnonzero(usable[steps[0]] >> owner & 1)
             moment, count = moments[part[steps[0]]], counts[part[steps[0]], row]
             square = moment[np.ix_(given, given)]
-            caution = np.eye(len(given)) * (K.get("open", 40) / count + 0.002)
+            caution = np.eye(len(given)) * (100 / count + 0.002)
             weights = np.linalg.solve(square + caution, moment[given, row])
             hint[row, steps] = evidence[steps][:, given] @ weights.astype(np.float32)
             explained = weights @ moment[given, row] / (moment[row, row] + 1e-9)
@@ -63,13 +62,13 @@ def _moments(
     products = np.array([block.T @ block for block, _ in blocks], np.float64)
     pairs = np.array([present @ present.T for _, present in blocks], np.float64)
     products, pairs = (
-        sums + K.get("blend", 0.25) * (np.roll(sums, 1, 0) + np.roll(sums, -1, 0)) * (parts > 1)
+        sums + 0.25 * (np.roll(sums, 1, 0) + np.roll(sums, -1, 0)) * (parts > 1)
         for sums in (products, pairs)
     )
     counts = np.diagonal(pairs, axis1=1, axis2=2) + 1
     spectrum, axes = np.linalg.eigh(products / (pairs[:, owner][:, :, owner] + 20))
     # Pairs that have different steps in common can disagree; the worst sign of it is added back.
-    floor = np.maximum(-spectrum[:, :1], 0) * K.get("floor", 0.3)
+    floor = np.maximum(-spectrum[:, :1], 0) * 0.3
     return axes * np.maximum(spectrum, floor)[:, None] @ axes.swapaxes(1, 2), counts
 
 
