@@ -84,6 +84,8 @@ def places_of(cube: xr.Dataset) -> list[Place]:
                 "For one station, select it with a list: ds.sel(station=[id])."
             )
     ids = [str(station) for station in cube.station.values]
+    if not ids:
+        raise InputError("The Dataset has no station. Check how it was selected.")
     if len(set(ids)) < len(ids):
         twice = next(station for station in ids if ids.count(station) > 1)
         raise InputError(f"Station {twice!r} appears twice. Give each station its own id.")

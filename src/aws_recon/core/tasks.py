@@ -50,6 +50,12 @@ def opaque(value: Any) -> Delayed:
 def network_of(
     observations: xr.Dataset, predictors: xr.Dataset | None = None, breaks: Breaks | None = None
 ) -> Network:
+    for cube in (observations,) if predictors is None else (observations, predictors):
+        if not isinstance(cube, xr.Dataset):
+            raise InputError(
+                f"Pass an xarray Dataset with dimensions (station, time), not a "
+                f'{type(cube).__name__}. For one variable, select it with a list: ds[["name"]].'
+            )
     places, timeline = places_of(observations), Timeline.of(observations)
     names = [name for name in _along_both(observations) if split_name(name)[0] in COLUMNS]
     columns = {name: _floating(observations[name].dtype) for name in COLUMNS if name in names}
@@ -63,18 +69,11 @@ def network_of(
     if predictors is not None:
         aligned = _aligned(predictors, observations)
         modelled = _rows(aligned, _along_both(aligned), {})
-    ids = [place.id for place in places]
-    for station in breaks or {}:
-        if station not in ids:
-            raise InputError(f"breaks: there is no station {station!r}. {suggest(station, ids)}")
+    dates = _break_dates(breaks or {}, [place.id for place in places])
     shared = opaque(timeline)
     loads = {
         place.id: dask.delayed(station_from)(
-            opaque(place),
-            shared,
-            measured[row],
-            modelled[row],
-            [np.datetime64(date, "ns") for date in (breaks or {}).get(place.id, ())],
+            opaque(place), shared, measured[row], modelled[row], dates.get(place.id, [])
         )
         for row, place in enumerate(places)
     }
@@ -107,6 +106,20 @@ def gather(
         arrays[name] = (dims, data, attributes(name) | given)
     stale = [name for name in observations.data_vars if "realization" in observations[name].dims]
     return observations.drop_vars(stale).assign(arrays)
+
+
+def _break_dates(breaks: Breaks, ids: list[str]) -> dict[str, list[np.datetime64]]:
+    try:
+        dates = {
+            str(station): [np.datetime64(date, "ns") for date in np.atleast_1d(given)]
+            for station, given in breaks.items()
+        }
+    except (AttributeError, ValueError):
+        raise InputError('Write breaks as in {"LOME": ["2021-06-01"]}.') from None
+    for station in dates:
+        if station not in ids:
+            raise InputError(f"breaks: there is no station {station!r}. {suggest(station, ids)}")
+    return dates
 
 
 def _packed(argument: Any) -> Any:
@@ -152,20 +165,22 @@ def _aligned(predictors: xr.Dataset, observations: xr.Dataset) -> xr.Dataset:
             "The predictors have no known variable with dimensions (station, time). "
             f"Name them from: {', '.join(PREDICTORS)}."
         )
-    if Timeline.of(predictors).step != Timeline.of(observations).step:
+    modelled, observed = Timeline.of(predictors), Timeline.of(observations)
+    if modelled.step != observed.step:
         raise InputError(
             "One of the observations and the predictors is hourly, the other daily. "
             "Give both the same step."
         )
     ids = [str(station) for station in observations.station.values]
     known = [str(station) for station in predictors.station.values]
-    if not set(ids) & set(known) or not predictors.time.isin(observations.time.values).any():
+    if not set(ids) & set(known) or not np.isin(modelled.stamps, observed.stamps).any():
         raise InputError(
             "The predictors share no station or no time with the observations. "
             "Give them the same station ids, and stamps in UTC."
         )
-    named = predictors[names].reset_coords(drop=True).assign_coords(station=known)
-    return named.reindex(station=ids, time=observations.time.values)
+    bare = predictors[names].reset_coords(drop=True)
+    named = bare.assign_coords(station=known, time=modelled.stamps)
+    return named.reindex(station=ids, time=observed.stamps)
 
 
 _limiting = threading.Lock()

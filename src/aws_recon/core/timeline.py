@@ -34,7 +34,8 @@ class Timeline:
         steps = np.diff(stamps)
         step = steps[0] if len(steps) else HOUR
         if step not in (HOUR, DAY) or (steps != step).any():
-            odd = stamps[np.argmax(steps != step)].astype("datetime64[m]")
+            usual = DAY if (steps == DAY).sum() > (steps == HOUR).sum() else HOUR
+            odd = stamps[np.argmax(steps != usual)].astype("datetime64[m]")
             raise InputError(
                 f"`time` must rise in steps of one hour or one day, but does not after {odd}. "
                 "Sort it, and reindex it to an unbroken axis with NaN in the gaps."

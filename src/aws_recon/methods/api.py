@@ -11,6 +11,7 @@ from aws_recon.catalog.load import validated
 from aws_recon.core.tasks import Breaks, gather, network_of
 from aws_recon.methods.finish import layout
 from aws_recon.methods.graph import fill_tasks
+from aws_recon.readers.datasets import check_units
 
 
 def fill(
@@ -32,6 +33,7 @@ def fill(
     given = {"method": method, "extend": extend, "max_gap": max_gap, "realizations": realizations}
     settings = validated(FillSettings, given | options, "fill()")
     network = network_of(observations, predictors, breaks)
+    check_units(observations, predictors)
     filled = fill_tasks(network, settings, [place.id for place in network.places])
     return gather(
         {station: result.arrays for station, result in filled.items()},

@@ -14,6 +14,7 @@ from aws_recon.core.timeline import Timeline
 from aws_recon.errors import InputError
 from aws_recon.qc.episodes import episodes_of
 from aws_recon.qc.graph import layout, qc_tasks
+from aws_recon.readers.datasets import check_units
 
 Entries = Sequence[Mapping[str, Any]]  # as in the catalog
 
@@ -38,6 +39,7 @@ def quality_control(
     settings = validated(QcSettings, given, "quality_control")
     exclusions = [validated(Exclusion, entry, "quality_control: exclude") for entry in exclude]
     network = network_of(observations, predictors, breaks)
+    check_units(observations, predictors)
     checked = qc_tasks(network, settings, exclusions, [place.id for place in network.places])
     companions = [name for name in observations.data_vars if split_name(str(name))[1]]
     return gather(
