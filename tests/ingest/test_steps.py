@@ -231,3 +231,14 @@ def test_rows_that_do_not_divide_the_hour_give_no_false_totals(tmp_path):
     result = read(tmp_path, "time,P\n" + rows("2024-03-01", 40, [1] * 30), variables=RAIN)
     assert set(result.values) == {None}
     assert "precipitation" in result.built.notes[0]
+
+
+def test_rain_that_is_not_kept_as_the_catalog_says_is_refused(tmp_path):
+    showers = np.tile([0, 0, 0, 0, 0, 0, 0, 2, 3, 3, 1, 0], 20)
+    plain, total = ("time,P\n" + rows("2024-03-01", 60, one) for one in (showers, showers.cumsum()))
+    assert read(tmp_path, plain, variables=RAIN).values == list(showers)
+    assert read(tmp_path, total, variables=COUNTER).values == list(showers[1:])
+    with pytest.raises(InputError, match="Give it `cumulative: true`"):
+        read(tmp_path, total, variables=RAIN)
+    with pytest.raises(InputError, match="Remove its `cumulative: true`"):
+        read(tmp_path, plain, variables=COUNTER)

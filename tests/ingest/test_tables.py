@@ -212,3 +212,13 @@ def test_our_own_output_gives_only_its_observations(tmp_path):
 def test_a_temperature_is_never_in_the_thousands(tmp_path):
     text = "time;T\n" + rows("2024-03-01", 60, ["26,256", "25,987"], separator=";")
     assert read(tmp_path, text).values == [26.256, 25.987]
+
+
+@pytest.mark.parametrize(
+    ("last", "kept"), [("2", []), ("25.", []), ("25.1", [25.1]), ("25\n", [25])]
+)
+def test_a_line_cut_within_its_last_number_gives_no_value(tmp_path, last, kept):
+    text = "time,T\n" + rows("2024-03-01 01:00", 60, [25.5] * 12) + f"2024-03-01 13:00,{last}"
+    result = read(tmp_path, text)
+    assert result.values == [25.5] * 12 + kept
+    assert result.reports[0]["rows_skipped"] == 1 - len(kept)

@@ -30,6 +30,22 @@ def increments(counter: Samples, column: str, ledger: Ledger) -> Samples:
     return rows[~np.isnan(rain) & ~(undated & (rain > 0))]
 
 
+def is_running_total(values: np.ndarray) -> bool:
+    """Above zero a total stays or rises, whereas the rain of each row falls as often."""
+    values = values[~np.isnan(values)]
+    changes = np.diff(values)[(values[:-1] > 0) & (values[1:] > 0)]
+    rises, stays, falls = (changes > 0).sum(), (changes == 0).sum(), (changes < 0).sum()
+    return bool(rises >= max(5, 10 * falls) and stays >= max(50, rises))
+
+
+def is_rain_of_each_row(values: np.ndarray) -> bool:
+    """Mostly zero, and above zero it falls more often than it stays, as no total does."""
+    values = values[~np.isnan(values)]
+    changes = np.diff(values)[values[:-1] > 0]
+    falls = (changes < 0).sum()
+    return bool(falls >= max(20, (changes == 0).sum()) and np.median(values) == 0)
+
+
 def _without_dropouts(totals: np.ndarray) -> np.ndarray:
     """A counter that falls and then jumps back, as in 1588, 0, 1588, was never reset."""
     totals = totals.copy()

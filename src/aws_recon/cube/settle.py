@@ -7,6 +7,7 @@ import numpy as np
 
 from aws_recon.catalog.model import Catalog, Day
 from aws_recon.core.variables import COLUMNS
+from aws_recon.cube.counters import is_rain_of_each_row, is_running_total
 from aws_recon.cube.intervals import DAY, HOUR, intervals_of, snapped
 from aws_recon.cube.samples import Ledger, Samples
 from aws_recon.cube.strays import in_calendar
@@ -43,6 +44,7 @@ def settled(
         if len(piece.times) >= min(_FEW, longest[rank, piece.stamp]):
             _check_units(piece, intervals, ledger.files[origin])
         _check_one_series(piece, ledger.files[origin])
+        _check_counters(piece, ledger.files[origin])
         if catalog.day and piece.stamp != "date":
             daily = piece.times[(intervals == DAY) & in_calendar(piece.times)]
             _check_window(daily, catalog.day, ledger.files[origin])
@@ -76,6 +78,21 @@ def _check_one_series(piece: Piece, file: str) -> None:
             "more than once with different values. If the file holds several stations, give "
             "`station_column`; if a part of the time is in another column, add it to `time`."
         )
+
+
+def _check_counters(piece: Piece, file: str) -> None:
+    for column, values in piece.values.items():
+        if column in piece.counters:
+            if is_rain_of_each_row(values):
+                raise InputError(
+                    f"{file}: {column} falls back after each shower, so it is no running total. "
+                    "Remove its `cumulative: true`."
+                )
+        elif COLUMNS[column].accumulates and is_running_total(values):
+            raise InputError(
+                f"{file}: {column} keeps rising and stays up, so it is a running total. "
+                "Give it `cumulative: true`, or name the column with each row's own rain."
+            )
 
 
 def _check_window(ends: np.ndarray, day: Day, file: str) -> None:

@@ -71,11 +71,14 @@ def tables_in(data: bytes, url: str, layout: Layout, head_only: bool = False) ->
     if head_only:
         return [table]
     offset = sum(map(len, head.splitlines(keepends=True)[:start]))
-    if separator != " " and _read_quickly(
+    cut = texts.line_cut_within_a_number(data, separator)
+    data = data.removesuffix(cut)
+    quick = separator != " " and _read_quickly(
         table, data, offset, separator, rows[start : start + 20], layout
-    ):
-        return [table]
-    return _in_rows(texts.split(data, separator), url, layout)
+    )
+    tables = [table] if quick else _in_rows(texts.split(data, separator), url, layout)
+    tables[-1].broken += bool(cut)
+    return tables
 
 
 def head_of(text: bytes) -> bytes:

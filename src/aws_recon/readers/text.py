@@ -119,6 +119,17 @@ def _aligned(lines: list[str]) -> Rows:
     return rows
 
 
+def line_cut_within_a_number(text: bytes, separator: str) -> bytes:
+    """The last line, if it has no end and its last number lacks decimals that all above it have."""
+    if text.endswith((b"\n", b"\r")):
+        return b""
+    *above, last = text[-50_000:].splitlines()[-100:]
+    cells = (line.rpartition(separator.encode())[2].strip() for line in [*above, last])
+    numbers = [re.fullmatch(rb"-?\d+(?:[.,](\d*))?", cell) for cell in cells]
+    decimals = [len(number[1] or b"") for number in numbers if number]
+    return last if numbers[-1] and len(decimals) > 10 and decimals[-1] < min(decimals[:-1]) else b""
+
+
 def is_workbook(data: bytes) -> bool:
     return data.startswith(_WORKBOOK_MARKS)
 
