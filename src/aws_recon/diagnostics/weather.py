@@ -20,6 +20,12 @@ QUANTILES = {"q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95}
 _PRODUCTS = {RAIN.name: "reanalysis", SATELLITE_RAIN: "satellite"}
 _MOST_SHAPIRO = 5000  # beyond which its p is not reliable
 _FITTED_ROWS, _EXPLAINED_ROWS = 10_000, 300
+# Exact SHAP values cost trees x leaves x depth², and a small model ranks the features much alike.
+_SMALL = {
+    "catboost": {"iterations": 100, "learning_rate": 0.25, "depth": 5},
+    "xgboost": {"trees": 50, "learning_rate": 0.2, "max_depth": 4},
+    "lightgbm": {"trees": 50, "learning_rate": 0.2, "num_leaves": 15, "max_depth": 5},
+}
 
 
 def rain_products(station: Station) -> Iterator[Row]:
@@ -49,6 +55,7 @@ def station_pairs(station: Station, neighbours: Sequence[Station]) -> Iterator[R
 
 def feature_importance(station: Station, method: str, features: int) -> Iterator[Row]:
     booster = BOOSTERS[method]
+    parameters = {**booster.defaults, **_SMALL[method]}
     for column in main_columns(station).values():
         variable = COLUMNS[column]
         if (rows := training_rows(station, variable, features)) is None:
@@ -58,7 +65,7 @@ def feature_importance(station: Station, method: str, features: int) -> Iterator
         weights = np.zeros(len(rows.names))
         for output in rows.y[fitted].T[: 2 if variable.circular else 1]:
             if np.ptp(output):
-                model = booster(rows.x[fitted], output[:, None], variable, booster.defaults)
+                model = booster(rows.x[fitted], output[:, None], variable, parameters)
                 weights += np.abs(model.shap(explained)).mean(axis=0)
         for one in np.argsort(-weights, kind="stable") if weights.any() else ():
             share = weights[one] / weights.sum()
