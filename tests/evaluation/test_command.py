@@ -21,5 +21,7 @@ def test_it_prints_a_table_and_writes_scores_diagnostics_and_report(tmp_path):
     dataset = xr.load_dataset(out / "evaluation" / "scores.nc", engine="netcdf4")
     assert list(dataset.method) == list(table.method.unique()) == ["linear", "mean"]
     assert list(dataset.group) == ["all", "20%", "40%", "50%"]
-    assert len(list((out / "evaluation").glob("*.csv"))) == 8
+    assert len(list((out / "evaluation").glob("*.csv"))) == 10
+    series = read_csv((out / "evaluation" / "hidden_series.csv").read_bytes())
+    assert list(series.columns[-4:]) == ["observed", "reanalysis", "linear", "mean"]
     assert (out / "report.html").exists()

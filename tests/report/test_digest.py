@@ -7,6 +7,7 @@ from export.records import SPIKE, hourly, stations_of
 
 from aws_recon.core.flags import Check, Source, Verdict
 from aws_recon.core.timeline import Timeline
+from aws_recon.pipeline.summary import rejected_counts, source_counts
 from aws_recon.qc.api import episodes
 from aws_recon.report import views
 from aws_recon.report.attention import findings
@@ -28,6 +29,9 @@ def test_each_step_has_one_state():
         (100, Source.AT_LIMIT, Verdict.REJECTED, Check.OVERSHOOT, State.FIXED),
         (NAN, Source.MISSING_NO_NEIGHBOUR, Verdict.UNCHECKED, 0, State.MISSING),
         (NAN, Source.MISSING, Verdict.REJECTED, Check.RANGE, State.DROPPED),
+        (50, Source.OBSERVED, Verdict.UNCHECKED, 0, State.OBSERVED),
+        (NAN, Source.MISSING, Verdict.UNCHECKED, 0, State.OUTSIDE),
+        (NAN, Source.MISSING, Verdict.REJECTED, Check.RANGE, State.TRIMMED),
         (NAN, Source.MISSING, Verdict.UNCHECKED, 0, State.OUTSIDE),
     ]
     *arrays, expected = map(np.array, zip(*rows, strict=True))
@@ -44,6 +48,31 @@ def test_counts_agree_with_the_flags():
     assert tally.filled == (source == Source.LINEAR).sum()
     assert tally.rejected == 1
     assert json.loads(json.dumps(digest, allow_nan=False)) == digest
+
+
+def test_a_record_rejected_from_its_start_counts_as_in_the_summary():
+    station, lost = stations_of(hourly())[0].copy(deep=True), slice(0, 35 * 24)
+    for role, value in {
+        "": NAN,
+        "_observed": 99,
+        "_source": Source.MISSING,
+        "_verdict": Verdict.REJECTED,
+        "_qc": Check.RANGE,
+    }.items():
+        station[f"air_temperature{role}"].values[..., lost] = value
+    digest = station_digest(station, pd.DataFrame(), budget(3))
+    for column, summary in digest["columns"].items():
+        arrays, tally = views.arrays_of(station, column), Tally.of([summary])
+        counts = source_counts(arrays)[column]
+        assert (tally.observed, tally.filled, tally.missing, tally.outside) == tuple(
+            counts[name] for name in ("observed", "filled", "missing", "outside_record")
+        )
+        assert tally.rejected == rejected_counts(arrays)[column]
+    assert Tally.of([digest["columns"]["air_temperature"]]).trimmed == 840
+    cases = [case for one in findings(station, [digest], {}, {}) for case in one.cases]
+    assert "35 days shorter than its station's record, with 840 values rejected there" in [
+        case.text for case in cases
+    ]
 
 
 @pytest.mark.parametrize("allowed", [8_000, 20_000])

@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from evaluation.sketches import METHODS, evaluated, simulated
 from export.records import HOSTILE, SPIKE, daily, hourly, reconstructed, stations_of
 
 import aws_recon
@@ -106,11 +107,14 @@ def test_every_variable_draws_and_zooms(opened):
 
 def test_a_daily_network_with_its_evaluation_and_an_empty_station(opened):
     cube = daily().copy(deep=True)
-    scores = score_table(aws_recon.evaluate(cube, methods=["linear", "mean"]))
+    tables = evaluated(cube)
+    scores = tables["scores"]
     for name, array in cube.data_vars.items():
         cube[name][1] = np.nan if array.dtype.kind == "f" else 0
     accuracy = scores.assign(first="2020-01-01", last="2020-12-31")
-    page = opened(cube, tables={"accuracy": accuracy, "evaluation/scores": scores})
+    tables = {f"evaluation/{name}": table for name, table in tables.items()}
+    page = opened(cube, tables={"accuracy": accuracy, **tables})
+    assert "by month" in page.inner_text("#hidden") and page.locator("#hidden .box").count()
     pooled = scores[scores.station == ""].set_index(["method", "group"])["error"]
     assert float(page.inner_text("#variables .error >> nth=0")) == pytest.approx(
         pooled["linear", "1-3 days"], abs=0.05
@@ -143,6 +147,34 @@ def test_every_diagnostic_is_drawn(opened):
     assert "–" not in page.inner_text("#missingness tbody")
     page.select_option("#evaluation-column", "precipitation")
     assert "RMSE in mm" in page.inner_text("#comparison")
+
+
+def test_each_method_is_drawn_against_the_hidden_values(opened):
+    observations, predictors = simulated()
+    tables = evaluated(observations, predictors)
+    page = opened(
+        reconstructed(observations),
+        tables={f"evaluation/{name}": table for name, table in tables.items()},
+    )
+    assert page.locator("#hidden .method b").all_inner_texts() == METHODS
+    first, boxes = page.locator("#hidden .method").first, tables["hidden_boxes"]
+    boxes = boxes.query("station == 'SIM001' and variable == 'air_temperature'")
+    for kind, name in {
+        "observed": "observed",
+        "filled": "linear",
+        "baseline": "reanalysis",
+    }.items():
+        assert first.locator(f".box.{kind}").count() == (boxes.series == name).sum() > 12
+        assert "L" in first.locator(f".trace.{kind}").get_attribute("d")
+    page.select_option("#evaluation-column", "wind_direction")
+    rows = tables["hidden_series"].query("station == 'SIM001' and variable == 'wind_direction'")
+    dots = first.locator(".trace.filled").get_attribute("d")
+    assert "L" not in dots and dots.count("M") == rows.linear[rows.hidden].count()
+    assert f"{pd.Timestamp(rows.time.iloc[0]):%-d %b %Y} to" in page.inner_text("#hidden")
+    assert not page.locator("#hidden .box").count()
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.wait_for_selector("#hidden svg[width='325']")
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
 def test_one_station_with_a_few_hours(opened):

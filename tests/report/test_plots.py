@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from evaluation.sketches import evaluated, simulated
 from export.records import HOSTILE, daily, hourly
 
 import aws_recon
 from aws_recon import plots
+from aws_recon.errors import InputError
 from aws_recon.export.netcdf import write_netcdf
 
 matplotlib.use("agg")
@@ -33,6 +35,20 @@ def test_series_tells_the_kinds_of_value_apart():
     )
     assert np.nanmax(lines["rejected"]) == 99
     assert np.isfinite(lines["filled"][station.air_temperature_source > 1]).all()
+
+
+def test_a_fill_is_drawn_only_where_values_were_hidden():
+    tables = evaluated(*simulated())
+    series, boxes = tables["hidden_series"], tables["hidden_boxes"]
+    ax = plots.hidden_series(series, "SIM001", "wind_direction", "mean")
+    rows = series.query("station == 'SIM001' and variable == 'wind_direction'")
+    np.testing.assert_array_equal(labelled(ax)["mean"], rows["mean"].where(rows.hidden))
+    assert [line.get_linestyle() for line in ax.lines] == ["None"] * 3
+    ax = plots.hidden_boxes(boxes, "SIM001", "air_temperature", "mean")
+    drawn = "station == 'SIM001' and variable == 'air_temperature' and series != 'linear'"
+    assert len(ax.patches) == len(boxes.query(drawn))
+    with pytest.raises(InputError, match="no method 'knn'"):
+        plots.hidden_boxes(boxes, "SIM001", "air_temperature", "knn")
 
 
 def test_every_view_saves_as_png_and_pdf_whatever_the_station_is_called(tmp_path):

@@ -10,6 +10,7 @@ from aws_recon.catalog.fill import EvaluateSettings, FillSettings
 from aws_recon.core.netcdf import NETCDF_LOCK
 from aws_recon.core.tasks import Network
 from aws_recon.diagnostics.graph import DEFAULT_BOOSTER, diagnostic_tasks
+from aws_recon.evaluation.figures import figure_task
 from aws_recon.evaluation.graph import evaluation_of
 from aws_recon.evaluation.results import score_dataset, score_table
 from aws_recon.export.spreadsheet import csv_bytes
@@ -23,14 +24,16 @@ def evaluation_files(
 ) -> tuple[pd.DataFrame, dict[str, bytes]]:
     """The table of scores, and the contents of each file by its name."""
     evaluation = evaluation_of(network, fill, settings)
-    dataset = score_dataset(evaluation, compute(evaluation.sums, "Scoring the methods"))
+    tasks: dict[Any, Delayed] = {**evaluation.sums}
+    tasks["figures"] = figure_task(network, evaluation)
+    results = compute(tasks, "Scoring the methods")
+    dataset = score_dataset(evaluation, results)
     dataset.attrs = {"fill": fill.model_dump_json(), "evaluate": settings.model_dump_json()}
     booster = next((name for name in evaluation.methods if name in BOOSTERS), DEFAULT_BOOSTER)
     scores = score_table(dataset)
     diagnostics = compute(diagnostic_tasks(network, booster, fill.features), "Diagnostics")
-    files = {
-        f"{name}.csv": csv_bytes(one) for name, one in {"scores": scores, **diagnostics}.items()
-    }
+    tables = {"scores": scores, **results["figures"], **diagnostics}
+    files = {f"{name}.csv": csv_bytes(table) for name, table in tables.items()}
     with NETCDF_LOCK:
         files["scores.nc"] = bytes(dataset.to_netcdf(engine="netcdf4"))
     return scores, files

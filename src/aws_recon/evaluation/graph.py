@@ -27,6 +27,7 @@ class Evaluation:
     columns: list[str]
     groups: list[str]  # the first is ALL
     sums: dict[tuple[str, str], Delayed]  # by method and station: (column, group, `metrics.SUMS`)
+    fills: list[tuple[Round, dict[str, dict[str, Delayed]]]]  # each round, with its `fills_of`
 
 
 def evaluation_of(network: Network, fill: FillSettings, settings: EvaluateSettings) -> Evaluation:
@@ -44,14 +45,15 @@ def evaluation_of(network: Network, fill: FillSettings, settings: EvaluateSettin
     by_length = [one.name for one in holdout.gap_classes(network.timeline)]
     groups = [ALL, *(sorted(set(named), key=lambda name: (len(name), name)) or by_length)]
     parts: dict[tuple[str, str], list[Delayed]] = {(m, s): [] for m in methods for s in stations}
-    for one in rounds:
-        for name, fills in fills_of(network, one, methods, columns, fill).items():
+    filled = [(one, fills_of(network, one, methods, columns, fill)) for one in rounds]
+    for one, by_method in filled:
+        for name, fills in by_method.items():
             for station, arrays in fills.items():
                 truth, masks = network.load(station), one.masks[station]
                 scored = task(_sums, truth, masks, arrays, columns, groups, one.groups[station])
                 parts[name, station].append(scored)
     sums = {pair: task(sum, each) for pair, each in parts.items()}
-    return Evaluation(list(methods), stations, columns, groups, sums)
+    return Evaluation(list(methods), stations, columns, groups, sums, filled)
 
 
 def fills_of(

@@ -6,6 +6,7 @@ from typing import Any
 import matplotlib.dates
 import matplotlib.pyplot as plt
 import matplotlib.transforms
+import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
@@ -60,6 +61,13 @@ def value_axis(ax: Axes, column: str, label: str = "") -> None:
 def by_station(cube: xr.Dataset) -> xr.Dataset:
     """Our NetCDF files keep the ids in `station_id`."""
     return cube.assign_coords(station=cube.station_id.values) if "station_id" in cube else cube
+
+
+def rows_of(table: pd.DataFrame, station: str | None, variable: str) -> pd.DataFrame:
+    if station:
+        ids = table["station"].astype(str)
+        table = table[ids == chosen(station, filter(None, ids.dropna().unique()), "station")]
+    return table[table["variable"] == chosen(variable, table["variable"].unique(), "variable")]
 
 
 def chosen(name: str, known: Iterable[Any], kind: str) -> str:

@@ -17,7 +17,7 @@ from aws_recon.report import views
 from aws_recon.report.style import COLOURS
 
 _CELLS = 240
-_STAGES = {"before": ("As read", views.BEFORE), "after": ("Reconstructed", views.AFTER)}
+_STAGES = {"before": ("As read", views.BEFORE), "after": ("Reconstructed", views.AFTER_DRAWN)}
 
 
 def availability(

@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from aws_recon.core.variables import COLUMNS
 from aws_recon.evaluation.results import score_table
-from aws_recon.plots.axes import chosen, legend_below, literal, styled, value_axis
+from aws_recon.plots.axes import legend_below, literal, rows_of, styled, value_axis
 from aws_recon.report.overview import EVERY_LENGTH, pooled_rows
 from aws_recon.report.style import COLOURS, display_of
 
@@ -26,8 +26,7 @@ def errors(
     `scores` is what `aws_recon.evaluate` returns, or the table of accuracy.csv or scores.csv.
     """
     table = score_table(scores) if isinstance(scores, xr.Dataset) else scores
-    table = _rows(table, station) if station else pooled_rows(table)
-    table = table[table["variable"] == chosen(variable, table["variable"].unique(), "variable")]
+    table = rows_of(table if station else pooled_rows(table), station, variable)
     table = table[table["group"] != EVERY_LENGTH].dropna(subset="error")
     groups = list(table["group"].unique())
     ax = styled(ax, station or display_of(variable).label)
@@ -50,15 +49,8 @@ def errors(
 
 def reliance(table: pd.DataFrame, station: str, variable: str, ax: Axes | None = None) -> Axes:
     """What the fill of one series relied on, from the table of reliance.csv."""
-    rows = _rows(table, station)
-    rows = rows[rows["variable"] == chosen(variable, rows["variable"].unique(), "variable")]
-    rows = rows.sort_values("share")
+    rows = rows_of(table, station, variable).sort_values("share")
     ax = styled(ax, f"{station}: {display_of(variable).label.lower()}")
     ax.barh([literal(name) for name in rows["evidence"]], rows["share"], color=COLOURS["filled"])
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return ax
-
-
-def _rows(table: pd.DataFrame, station: str) -> pd.DataFrame:
-    ids = table["station"].astype(str)
-    return table[ids == chosen(station, filter(None, ids.dropna().unique()), "station")]

@@ -65,7 +65,10 @@ def cycle(cube: xr.Dataset, station: str, variable: str, ax: Axes | None = None)
     style = "o" if COLUMNS[variable].circular else "-"
     for kind, (low, mean, high) in views.cycles(split, variable, timeline, longitude).items():
         phases = np.arange(len(mean)) + 0.5
-        ax.fill_between(phases, low, high, color=COLOURS[kind], alpha=0.17, linewidth=0)
+        if kind == "observed":
+            ax.fill_between(phases, low, high, color=COLOURS[kind], alpha=0.17, linewidth=0)
+        else:  # two tints would blend into one
+            ax.plot(phases, np.transpose([low, high]), "--", color=COLOURS[kind], linewidth=1)
         ax.plot(phases, mean, style, color=COLOURS[kind], linewidth=2, markersize=4, label=kind)
     if timeline.daily:
         ax.set_xticks(np.arange(12) + 0.5, [month[0] for month in calendar.month_abbr[1:]])

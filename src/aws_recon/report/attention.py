@@ -16,9 +16,11 @@ from aws_recon.report.style import counted, display_of, duration, leading_column
 
 _LONG_EPISODE_DAYS = 3
 _LONG_GAP_DAYS = 90
+_SHORTER_DAYS = 30
 _MOSTLY_FILLED = 0.5
 _LOW_COVERAGE = 0.8  # of intervals that claim 90%
 _WORSE = 0.05  # than a baseline; less is within the noise of the sample
+_WRONG_TOTAL = 0.2  # of the hidden rain
 _TROUBLES = {
     "rows_skipped": "rows skipped",
     "cells_unreadable": "cells unreadable",
@@ -76,9 +78,14 @@ def findings(
         ),
         (
             "Gaps that were left empty",
-            "They lie before the first good value or after the last (see fill.extend), exceed "
-            "fill.max_gap, or left the method nothing to fill them from.",
+            "They exceed fill.max_gap, or left the method nothing to fill them from.",
             _by_share(digests, "missing", 0),
+        ),
+        (
+            "Series that start late or end early",
+            "Time before the first good value or after the last is empty, and is not counted as "
+            "missing. fill.extend fills it.",
+            _short_series(digests, timeline),
         ),
         ("Weak fills", "Compare methods with aws-recon evaluate.", _weak(accuracy)),
         (
@@ -143,6 +150,18 @@ def _by_share(digests: list[Digest], kind: str, limit: float) -> Iterator[Case]:
             yield Case(_subject(digest, column), f"{percent(share)} {kind}", share, index, column)
 
 
+def _short_series(digests: list[Digest], timeline: Timeline) -> Iterator[Case]:
+    """Against the longest of their station."""
+    for index, digest, column in _leading(digests):
+        own = Tally.of([digest["columns"][column]])
+        lacking = own.outside - min(Tally.of([one]).outside for one in digest["columns"].values())
+        if lacking > _SHORTER_DAYS * timeline.steps_per_day:
+            text = f"{duration(lacking * timeline.step / HOUR)} shorter than its station's record"
+            if own.trimmed:
+                text += f", with {counted(own.trimmed, 'value')} rejected there"
+            yield Case(_subject(digest, column), text, lacking, index, column)
+
+
 def _long_fills(digests: list[Digest], timeline: Timeline) -> Iterator[Case]:
     """A station's longest: an outage usually takes all its sensors."""
     for index, digest in enumerate(digests):
@@ -162,6 +181,8 @@ def _weak(accuracy: Mapping[str, Accuracy]) -> Iterator[Case]:
             yield Case(label, f"the 90% interval held only {measured.coverage:.0%} of the truth")
         if measured.change > _WORSE:
             yield Case(label, f"{measured.change:.0%} more error than {measured.rival}")
+        if abs(measured.total_ratio - 1) > _WRONG_TOTAL:
+            yield Case(label, f"the fill had {measured.total_ratio:.2f} times the hidden total")
 
 
 def _files(ingest: pd.DataFrame) -> Iterator[Case]:

@@ -28,7 +28,7 @@ from aws_recon.report.tables import page_tables
 
 _SCRIPTS = (  # each uses those before it
     "dom", "data", "axes", "series", "charts", "map", "availability", "episodes", "station",
-    "evaluation", "main",
+    "hidden", "evaluation", "main",
 )  # fmt: skip
 
 
@@ -92,7 +92,7 @@ def _page_data(timeline: Timeline, columns: list[str]) -> dict[str, Any]:
         "margin": EPISODE_MARGIN,
         "longest_detailed": LONGEST_DETAILED,
         "gaps": [gap.name for gap in gap_classes(timeline)],
-        "stacks": {"before": views.BEFORE, "after": views.AFTER},
+        "stacks": {"before": views.BEFORE, "after": views.AFTER_DRAWN},
         "columns": {
             column: vars(style.display_of(column))
             | {"aggregation": aggregation_of(column), "leading": column in leading}

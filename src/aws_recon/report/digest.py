@@ -44,7 +44,7 @@ def station_digest(station: xr.Dataset, episodes: pd.DataFrame, budget: int) -> 
     for column in (column for column in COLUMNS if column in station):
         arrays = views.arrays_of(station, column)
         state = views.states(arrays, column)
-        if (state != views.State.OUTSIDE).any():
+        if not np.isin(state, [views.State.OUTSIDE, views.State.FIXED]).all():
             splits[column] = split = views.layers(arrays, column)
             cycles = views.cycles(split, column, timeline, station.longitude.item())
             columns[column] = _column_summary(state, split, block) | {

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from aws_recon.report.digest import Digest
-from aws_recon.report.views import AFTER
+from aws_recon.report.views import AFTER, State
 
 EVERY_LENGTH = "all"
+_ENDS = {"outside": [State.OUTSIDE, State.TRIMMED], "trimmed": [State.TRIMMED]}
 _MOSTLY = 0.8  # a baseline that filled less of the hidden values is no fair comparison
 
 
@@ -21,7 +22,9 @@ class Tally:
     observed: int
     filled: int
     missing: int
-    rejected: int  # these are now filled, missing or set by rule
+    rejected: int  # these are now filled, missing, set by rule or trimmed
+    outside: int  # empty steps before a record's first value or after its last
+    trimmed: int  # those of them where a reading was rejected
     suspect: int  # these are among the observed
 
     @classmethod
@@ -29,7 +32,7 @@ class Tally:
         summaries = list(summaries)
         counts = {
             kind: sum(summary["counts"][state] for summary in summaries for state in states)
-            for kind, states in AFTER.items()
+            for kind, states in (AFTER | _ENDS).items()
         }
         for kind in ("rejected", "suspect"):
             counts[kind] = sum(summary[kind] for summary in summaries)
@@ -38,6 +41,10 @@ class Tally:
     @property
     def total(self) -> int:
         return self.observed + self.filled + self.missing
+
+    @property
+    def rejected_share(self) -> float:
+        return self.rejected / max(self.total + self.trimmed, 1)
 
     @property
     def shares(self) -> dict[str, float]:

@@ -39,6 +39,8 @@ _PARTS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
     "accuracy": _errors,
     "reliance": _best("share"),
     "evaluation/scores": _scores,
+    "evaluation/hidden_series": pd.DataFrame.copy,
+    "evaluation/hidden_boxes": pd.DataFrame.copy,
     "evaluation/gap_lengths": _leading,
     "evaluation/missingness": _leading,
     "evaluation/rain_products": pd.DataFrame.copy,

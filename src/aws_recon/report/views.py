@@ -12,6 +12,7 @@ from aws_recon.core.timeline import Timeline
 from aws_recon.core.variables import COLUMNS
 from aws_recon.evaluation.designs import timeline_periods
 from aws_recon.export.periods import BY_RULE
+from aws_recon.methods.holdout import span_of
 
 _ROLES = ("", "_source", "_lower", "_upper", "_observed", "_verdict", "_qc")
 _FEWEST_IN_A_CYCLE = 5  # values behind one point of a cycle
@@ -27,12 +28,13 @@ class State(IntEnum):
     MISSING = 4
     FIXED = 5  # set by rule, such as the radiation at night
     OUTSIDE = 6  # before the sensor's first value or after its last
+    TRIMMED = 7  # likewise, but something was read there and rejected
 
 
 # The record as it was read, and as it is now.
 BEFORE = {
     "observed": [State.OBSERVED],
-    "rejected": [State.REPLACED, State.DROPPED],
+    "rejected": [State.REPLACED, State.DROPPED, State.TRIMMED],
     "missing": [State.FILLED, State.MISSING],
 }
 AFTER = {
@@ -40,6 +42,7 @@ AFTER = {
     "filled": [State.FILLED, State.REPLACED],
     "missing": [State.DROPPED, State.MISSING],
 }
+AFTER_DRAWN = AFTER | {"rejected": [State.TRIMMED]}  # which is no part of the record's shares
 
 
 def arrays_of(station: xr.Dataset, column: str) -> Arrays:
@@ -53,11 +56,11 @@ def states(arrays: Arrays, column: str) -> np.ndarray:
     rejected = _rejected(arrays, column)
     state = np.where(valued, np.int8(State.FILLED), np.int8(State.MISSING))
     state[rejected] = np.where(valued[rejected], State.REPLACED, State.DROPPED)
+    record = span_of(arrays[column])
+    for end in (slice(record.start), slice(record.stop, None)):
+        state[end] = np.where(rejected[end], State.TRIMMED, State.OUTSIDE)
     state[np.isin(source, BY_RULE)] = State.FIXED
     state[source == Source.OBSERVED] = State.OBSERVED
-    record = np.flatnonzero(valued | rejected)
-    first, last = record[[0, -1]] if record.size else (0, -1)
-    state[:first] = state[last + 1 :] = State.OUTSIDE
     return state
 
 

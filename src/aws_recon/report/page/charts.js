@@ -6,7 +6,8 @@ const DASHES = ["5 3", "1.5 3", "8 3 1.5 3", "12 4"];
 function chartFrame(width, height, labels, every, low, high) {
   const x = (i) => 40 + ((i + 0.5) / labels.length) * (width - 40);
   const y = (value) => height - 22 - ((value - low) / (high - low)) * (height - 28);
-  const grid = valueTicks(low, high, 4).map((tick) => [
+  const compass = low === 0 && high === 360;
+  const grid = (compass ? [0, 90, 180, 270, 360] : valueTicks(low, high, 4)).map((tick) => [
     el("line", { class: "grid", x1: 40, x2: width, y1: y(tick), y2: y(tick) }),
     el("text", { x: 34, y: y(tick) + 4, "text-anchor": "end" }, tickText(tick)),
   ]);
@@ -40,6 +41,11 @@ function lineChart(width, labels, lines, { fromZero = false, joined = true, ever
   const bands = lines
     .filter((line) => line.lows)
     .map(({ lows, highs, kind }) => {
+      // Two tints would blend into one.
+      if (kind === "filled") {
+        const look = { fill: "none", stroke: colour(kind), "stroke-dasharray": DASHES[0] };
+        return el("path", { d: path(lows) + path(highs), ...look });
+      }
       const pieces = lows.map((_, i) => {
         if (!i || [lows[i - 1], lows[i]].includes(null)) return "";
         return `M${x(i - 1)},${y(lows[i - 1])}V${y(highs[i - 1])}L${x(i)},${y(highs[i])}V${y(lows[i])}Z`;

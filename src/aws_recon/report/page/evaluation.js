@@ -73,38 +73,6 @@ function drawComparison(column) {
   show("comparison-stations", table(["Station", ...methods], byStation), note(`The ${measure}.`));
 }
 
-/** Quartiles as boxes and the 5th to 95th percentiles as whiskers, for each hour. */
-function boxChart(width, rows) {
-  const height = 190;
-  const [low, high] = [
-    Math.min(...rows.map((row) => row.q05)),
-    Math.max(...rows.map((row) => row.q95)),
-  ];
-  const { x, y, axes } = chartFrame(
-    width,
-    height,
-    rows.map((row) => `${row.hour} h`),
-    3,
-    low,
-    high + 1e-6,
-  );
-  const half = (x(1) - x(0)) * 0.33;
-  const boxes = rows.map((row, i) => {
-    const normal = row.p >= 0.05;
-    const outline = `M${x(i) - half},${y(row.q25)}V${y(row.q75)}h${2 * half}V${y(row.q25)}Z`;
-    const whisker = `M${x(i)},${y(row.q05)}V${y(row.q25)}M${x(i)},${y(row.q75)}V${y(row.q95)}`;
-    const d = `${outline}${whisker}M${x(i) - half},${y(row.median)}h${2 * half}`;
-    const title = el(
-      "title",
-      {},
-      `${row.hour} h: median ${number(row.median)}, p ${chance(row.p)}`,
-    );
-    const fill = { fill: colour("observed"), "fill-opacity": normal ? 0 : 0.25 };
-    return el("path", { d, stroke: colour("observed"), ...fill }, title);
-  });
-  return el("svg", { width, height, role: "img" }, axes, boxes);
-}
-
 const DIAGNOSTICS = {
   missingness: (rows) =>
     table(
@@ -176,18 +144,31 @@ const DIAGNOSTICS = {
     bars(
       rows.map((row) => [spoken(row.feature), row.importance, percent(row.importance), "baseline"]),
     ),
-  normality: (rows, width) => boxChart(width, rows),
+  normality: (rows, width) => {
+    const boxes = rows.map((row) => ({
+      ...row,
+      ...{ series: `p ${chance(row.p)}`, phase: row.hour, hollow: row.p >= 0.05 },
+    }));
+    return boxChart(width, [{ kind: "observed", rows: boxes }], boxLimits(boxes));
+  },
 };
 
 function startEvaluation() {
   if (!scores.length) return;
   const [columns, stations] = [byId("evaluation-column"), byId("evaluation-station")];
   const tables = Object.keys(DIAGNOSTICS).map((name) => [name, records(`evaluation/${name}`)]);
+  const hidden = ["series", "boxes"].map((name) => records(`evaluation/hidden_${name}`));
+  const methods = unique(scores.map((row) => row.method));
   const draw = () => {
     drawComparison(columns.value);
+    const { id } = data.stations[stations.value];
+    const own = hidden.map((rows) =>
+      rows.filter((row) => row.station === id && row.variable === columns.value),
+    );
+    show("hidden", hiddenFigures(byId("hidden").clientWidth, columns.value, ...own, methods));
     for (const [name, all] of tables) {
       const body = byId(name);
-      const station = body.closest("#station-diagnostics") && data.stations[stations.value].id;
+      const station = body.closest("#station-diagnostics") && id;
       const rows = all.filter(
         (row) =>
           (row.variable ?? columns.value) === columns.value &&
@@ -203,5 +184,6 @@ function startEvaluation() {
   const scored = unique(scores.map((row) => row.variable)).filter((name) => name in data.columns);
   choose(columns, columnOptions(scored), draw);
   choose(stations, stationOptions(), draw);
+  stations.value = data.stations.find((one) => one.id === hidden[0][0]?.station)?.index ?? 0;
   atEveryWidth(byId("evaluation"), draw);
 }

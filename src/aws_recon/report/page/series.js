@@ -191,7 +191,9 @@ function drawMarks(plot, name) {
   pen.lineWidth = size > 2 ? 1.5 : 1;
   if (name === "suspect" && size < 2) {
     const width = Math.max(plot.spacing, 1);
-    for (const i of steps) pen.fillRect(x(i) - width / 2, 2, width, 3);
+    // Hollow, like a ring: to many readers a solid bar would look like rejected values.
+    for (const i of steps) pen.fillRect(x(i) - width / 2 - 1, 1, width + 2, 6);
+    for (const i of steps) pen.clearRect(x(i) - width / 2, 2, width, 4);
     return;
   }
   for (const i of steps) {

@@ -50,7 +50,7 @@ function zoom(from, to) {
   if (!looking.series) return;
   const view = (looking.view = finest(looking.series, looking.from, looking.to));
   looking.stepAt = drawSeries(byId("series"), view, looking.from, looking.to);
-  show("series-title", `${view.label} (${view.units})`);
+  show("series-title", `${looking.station.id} · ${view.label} (${view.units})`);
   show("series-span", spanText(looking.from, looking.to));
   show("series-resolution", resolutionText(view));
   drawOverview();
@@ -95,7 +95,7 @@ function drawPanels() {
     ? "by month."
     : `by hour from midnight (${offset}). Observations are weighted to the seasons of the gaps.`;
   const banded = options.joined && aggregation !== "sum";
-  const spread = `Mean${banded ? " and 10–90% range" : ""} in ${units}`;
+  const spread = `Mean${banded ? " and 10–90% range (dashed for fills)" : ""} in ${units}`;
   show("panel-cycle", lineChart(width, labels, lines, options), note(`${spread}, ${caption}`));
 
   const relied = reliance.filter((row) => row.station === station.id && row.variable === column);
