@@ -56,7 +56,7 @@ def sun_over(timeline: Timeline, latitude: float, longitude: float) -> Sun:
     return Sun(
         height=level + swing * np.cos(angle),
         highest=np.maximum(highest, 0),
-        top_of_atmosphere=normal * np.maximum(mean_height, 0),
+        top_of_atmosphere=normal * np.maximum(mean_height, 0) * (highest > 0),
         normal=normal,
         dark=highest < _SUNRISE,
     )

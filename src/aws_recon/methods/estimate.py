@@ -7,6 +7,7 @@ import numpy as np
 from aws_recon.core.flags import Source
 
 COVERAGE = 0.9
+TAILS = np.array([1 - COVERAGE, 1 + COVERAGE], np.float32) / 2
 
 
 @dataclass(frozen=True, eq=False)

@@ -87,12 +87,21 @@ def background_of(
     known = np.isfinite(observed)
     day = day_of_year(station)
     strangeness = np.array([_strangeness(day[row]) for row in known]).reshape(-1, 366)
-    guide = np.zeros_like(observed)
-    modelled = _completed(station, predictor_series(station)) if strangeness.any() else {}
-    for row in np.flatnonzero(strangeness.any(1)):
-        guide[row] = _guide(names[row], observed[row], modelled, others)
     design, penalty = _design(regressors, station.timeline.steps_per_day)
-    expected = guide + ridge(design, observed - guide, penalty, folds_of(station, known))
+    folds = folds_of(station, known)
+    expected = ridge(design, observed, penalty, folds)
+    if len(partial := np.flatnonzero(strangeness.any(1))):
+        modelled = _completed(station, predictor_series(station))
+        guide = np.array(
+            [_guide(station, names[r], observed[r], modelled, others) for r in partial]
+        )
+        departure = observed[partial] - guide
+        seen = ridge(design, departure, penalty, folds)
+        # Out of season the sun's terms would be extrapolated, so little but the offset is kept.
+        stiff = np.where(penalty < 0.1, penalty, np.maximum(penalty, 0.5 * known.any(0).sum()))
+        unseen = ridge(design, departure, stiff, folds)
+        unseen[[variable_behind(names[row]).follows_sun for row in partial]] = 0
+        expected[partial] = guide + seen + (unseen - seen) * strangeness[partial][:, day] ** 0.5
     return Background(
         station.place, names, observed, expected * daylight(station, names), strangeness
     )
@@ -141,26 +150,42 @@ def _strangeness(days_seen: np.ndarray) -> np.ndarray:
 
 
 def _guide(
-    name: str, observed: np.ndarray, modelled: Arrays, others: Sequence[Background]
-) -> np.ndarray | float:
+    station: Station,
+    name: str,
+    observed: np.ndarray,
+    modelled: Arrays,
+    others: Sequence[Background],
+) -> np.ndarray:
     """A series with the right annual cycle, from which the ridge only learns departures."""
-    variable = variable_behind(name)
-    if variable.circular:
-        return 0.0
-    lent = [
-        other.expected[other.names.index(name)]
+    variable, known = variable_behind(name), np.isfinite(observed)
+    kin = name if ":" in name else variable.name  # a maximum follows its mean
+    lenders = [
+        (other.expected[row], _likeness(observed, other.observed[row]))
         for other in others
-        if name in other.names and not other.strangeness[other.names.index(name)].any()
+        if kin in other.names and not other.strangeness[row := other.names.index(kin)].any()
     ]
-    if lent:
-        guide = np.mean(lent[:3], 0)
-    elif variable.name in modelled and ":" not in name and not variable.accumulates:
-        guide = modelled[variable.name]
+    hour = np.arange(len(observed)) % station.timeline.steps_per_day
+    if lenders and not variable.circular:
+        series, weights = zip(*lenders, strict=True)
+        guide = np.average(series, 0, weights)
+    elif kin in modelled and not variable.accumulates:
+        guide = modelled[kin]
+    elif variable.follows_sun:
+        guide = station.sun.top_of_atmosphere
     else:
-        return 0.0
-    if variable is WIND_SPEED or variable.follows_sun:  # exposure scales these
-        guide = guide * np.nansum(observed) / max(guide[np.isfinite(observed)].sum(), 1e-6)
-    return guide
+        total, count = (np.bincount(hour[known], w, 24) for w in (observed[known], None))
+        guide = ((total + observed[known].mean()) / (count + 1))[hour]
+    if (
+        variable is WIND_SPEED or variable.follows_sun or variable.accumulates
+    ):  # exposure scales these
+        guide = guide * (observed[known].sum() + 1) / (abs(guide[known].sum()) + 1)
+    return guide.astype(np.float32)
+
+
+def _likeness(series: np.ndarray, other: np.ndarray) -> float:
+    difference = series - other
+    difference = difference[np.isfinite(difference)]
+    return float(difference.var() + 1e-6) ** -2 if len(difference) >= 10 else 1e-12
 
 
 def _completed(station: Station, series: Arrays) -> Arrays:

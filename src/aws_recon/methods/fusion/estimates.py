@@ -15,6 +15,7 @@ from aws_recon.methods.fusion.draws import departures
 from aws_recon.methods.fusion.intervals import spreads_of
 from aws_recon.methods.fusion.model import Model, fit
 from aws_recon.methods.fusion.rain import rain_of
+from aws_recon.methods.fusion.siblings import from_siblings
 
 
 def estimates_of(
@@ -32,9 +33,11 @@ def estimates_of(
         if variable.accumulates:
             rows = rain_of(model, others, rehearsals, realizations, random)
         else:
-            below, above = spreads[column].in_gap.clip(max=179.9 if variable.circular else None)
+            below, above = spreads[column].in_gap.clip(max=179.9 if variable.circular else np.inf)
             draws = [value + departure[column] for departure in drawn]
             rows = np.array([value, value - below, value + above, *draws], np.float32)
+            for steps, direct in from_siblings(station, column, model.folds):
+                _take_if_sharper(rows, steps, direct)
         estimates[column] = Estimate(
             Source.FUSION,
             rows[0],
@@ -44,6 +47,14 @@ def estimates_of(
             reliance=_reliance(model, column),
         )
     return estimates
+
+
+def _take_if_sharper(rows: np.ndarray, steps: np.ndarray, direct: np.ndarray) -> None:
+    """Rows are the value, its lower and upper end, then draws, which narrow with the interval."""
+    narrowing = (direct[2] - direct[1]) / (rows[2, steps] - rows[1, steps] + 1e-9)
+    steps, direct, narrowing = (one[..., narrowing < 1.2] for one in (steps, direct, narrowing))
+    rows[3:, steps] = direct[0] + (rows[3:, steps] - rows[0, steps]) * narrowing
+    rows[:3, steps] = direct
 
 
 def _reliance(model: Model, column: str) -> dict[str, float]:

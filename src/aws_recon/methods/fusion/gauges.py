@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import nnls
 
 from aws_recon.core.series import zeroed
-from aws_recon.core.station import distance_km
-from aws_recon.core.variables import RAIN
+from aws_recon.core.station import Station, distance_km
+from aws_recon.core.variables import RAIN, WET
 from aws_recon.methods.fusion.background import Background
 from aws_recon.methods.fusion.patterns import inverses_of, patterns_of
 
@@ -31,6 +31,21 @@ def kriged_rain(target: Background, others: Sequence[Background]) -> tuple[np.nd
     catch = (present[1:] @ values[0] + 100) / (values[1:] @ present[0] + 100)
     amount = ((weights * catch).astype(np.float32)[pattern].T * values[1:]).sum(0)
     return np.maximum(amount, 0), np.clip(1 - weights.sum(1), 0, 1)[pattern]
+
+
+def borrowed_rain(station: Station, others: Sequence[Background]) -> np.ndarray:
+    """That of the nearest gauge that runs, else the satellite's, the reanalysis's, or 0."""
+    sources = [
+        other.observed[other.names.index(RAIN.name)]
+        for other in others
+        if RAIN.name in other.names and distance_km(station.place, other.place) < _RANGES_KM[-1]
+    ]
+    products = ("satellite_precipitation", RAIN.name)
+    sources += [station.predictors[name] for name in products if name in station.predictors]
+    rain = np.zeros(len(station.timeline), np.float32)
+    for source in reversed(sources):
+        np.copyto(rain, source, where=np.isfinite(source))
+    return np.where(rain >= WET, rain, 0)
 
 
 def _correlation(rows: np.ndarray, distance: np.ndarray) -> np.ndarray:

@@ -11,16 +11,14 @@ from aws_recon.core.series import root_mean_square, zeroed
 from aws_recon.core.station import Arrays
 from aws_recon.core.variables import COLUMNS
 from aws_recon.features.ridge import standardised
-from aws_recon.methods.estimate import COVERAGE
+from aws_recon.methods.estimate import COVERAGE, TAILS
 from aws_recon.methods.fusion.channels import decode, main_rows
 from aws_recon.methods.fusion.edges import depth_in_gap
 from aws_recon.methods.fusion.learner import LEAST_STEPS
 from aws_recon.methods.fusion.model import Model, Rehearsal
 from aws_recon.methods.fusion.perceptron import BATCH, train
-from aws_recon.methods.fusion.tune import K
 
 _DEPTH_CLASSES = np.array([0.6, 0.9, 1.6, 3.2, 8, 24, 72])
-_TAILS = np.array([1 - COVERAGE, 1 + COVERAGE], np.float32) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +55,9 @@ def spreads_of(model: Model, rehearsals: Sequence[Rehearsal]) -> dict[str, Sprea
         ]
         factor = _width_by_depth(offsets, trials, depth, model.station.sun.dark)
         # Rehearsals are scored by networks that lack a fold; all of them together err less.
-        factor *= 1 - model.pessimism[row] * depth / (depth + K.get("deep", 1))
+        factor *= 1 - model.pessimism[row] * depth / (depth + 1)
         added = _unrehearsed(model, column, row, errors[column]) * depth / (depth + 3)
-        in_gap = np.hypot(offsets * factor * model.hint.unexplained[row] ** K.get("hp", 0.4), added)
+        in_gap = np.hypot(offsets * factor * model.hint.unexplained[row] ** 0.4, added)
         spreads[column] = Spread(errors[column], in_gap, offsets, added)
     return spreads
 
@@ -85,7 +83,7 @@ def _difficulty(inputs: np.ndarray, errors: np.ndarray, folds: np.ndarray) -> np
     """(column, 2, time): how far below and above 0 the errors reach, by quantile regression."""
     known = np.isfinite(errors)
     usual = np.array(
-        [np.quantile(row[mask], _TAILS) for row, mask in zip(errors, known, strict=True)]
+        [np.quantile(row[mask], TAILS) for row, mask in zip(errors, known, strict=True)]
     )
     usual = np.maximum(usual * [-1, 1], 0.3).astype(np.float32)
     exponent = np.zeros((len(inputs), *usual.shape), np.float32)
@@ -96,10 +94,10 @@ def _difficulty(inputs: np.ndarray, errors: np.ndarray, folds: np.ndarray) -> np
 
         def pinball(outputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
             reach = np.exp(np.clip(outputs, -3, 3)).reshape(len(rows), -1, 2)
-            slope = (_TAILS[0] - (beyond[rows] > reach)) * weights[rows] * np.sqrt(reach)
+            slope = (TAILS[0] - (beyond[rows] > reach)) * weights[rows] * np.sqrt(reach)
             return slope.reshape(len(rows), -1)
 
-        steps = min(K.get("qe", 4) * int(observed.sum()) // BATCH, 400)
+        steps = min(4 * int(observed.sum()) // BATCH, 400)
         for half in (0, 1):
             mine = folds % 2 == half
             rows = np.flatnonzero(observed & ~mine)
@@ -139,9 +137,7 @@ def _unrehearsed(model: Model, column: str, row: int, errors: np.ndarray) -> np.
     days = known.sum() / model.station.timeline.steps_per_day
     typical = root_mean_square(errors) / model.scale[row, known].mean() * model.scale[row]
     guided = bool(model.station.predictors) or len(model.consensus.ranking) > 0
-    unknown = variable.variability * (K.get("guided", 0.3) if guided else 1.0)
-    variance = model.strangeness[row] * (K.get("strange", 0.5) * typical**2 + unknown**2)
-    variance += typical**2 * K.get("short", 10) / (days + 3) + variable.variability**2 / (
-        1 + days**2
-    )
+    unknown = variable.variability * (0.3 if guided else 1.0)
+    variance = model.strangeness[row] * (0.5 * typical**2 + unknown**2)
+    variance += typical**2 * 10 / (days + 3) + variable.variability**2 / (1 + days**2)
     return 1.645 * np.sqrt(variance)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from aws_recon.core.series import moving_mean, root_mean_square
+from aws_recon.core.series import moving_mean, root_mean_square, zeroed
 from aws_recon.core.station import Station
 from aws_recon.methods.fusion.background import (
     Background,
@@ -19,7 +19,7 @@ from aws_recon.methods.fusion.background import (
 from aws_recon.methods.fusion.channels import column_of, variable_behind
 from aws_recon.methods.fusion.edges import Edges, trial_gaps
 from aws_recon.methods.fusion.learner import correction_of, evidence_of
-from aws_recon.methods.fusion.neighbours import Consensus, consensus_of
+from aws_recon.methods.fusion.neighbours import Consensus, consensus_of, line_on_neighbours
 from aws_recon.methods.fusion.sensors import Hint, hint_of
 
 
@@ -84,6 +84,10 @@ def fit(station: Station, others: Sequence[Background]) -> Model:
 
     consensus = consensus_of(background, others, folds, steps_per_day)
     linear = background.expected + consensus.anomaly * lit
+    # In a season never seen, no fit can be checked, so the simplest one gets an equal say.
+    for row in np.flatnonzero(strangeness.any(1)):
+        plain = line_on_neighbours(names[row], observed[row], others)
+        linear[row] += zeroed(plain - linear[row]) * strangeness[row] * 0.4
     inputs = evidence_of(regressors, background, consensus, others)
     correction = correction_of(station, names, observed - linear, inputs, folds)
     learned = correction.best * (1 - strangeness)  # a network cannot extrapolate
@@ -93,7 +97,7 @@ def fit(station: Station, others: Sequence[Background]) -> Model:
     scatter = root_mean_square((correction.best - correction.unseen) / scale)
     # Edges take the very networks that fill the gap, or they would mend the difference.
     residual = (observed - linear - learned) / scale
-    hint = hint_of(station, names, (observed - unseen) / scale)
+    hint = hint_of(station, names, residual)
     edges = Edges.fit(residual, steps_per_day)
     ripple = (learned + (linear - moving_mean(linear, 5)) / 2) / scale
     steadying = edges.steadying(ripple, np.isfinite(observed))
@@ -114,7 +118,7 @@ def fit(station: Station, others: Sequence[Background]) -> Model:
         inputs,
         scale,
         strangeness,
-        1 - np.sqrt(1 - np.minimum(scatter[:, 0] ** 2, 0.3)),
+        1 - np.sqrt(1 - np.minimum(1.6 * scatter[:, 0] ** 2, 0.3)),
         unseen,
         contributions,
     )

@@ -35,7 +35,7 @@ def consensus_of(
     anomaly = target.anomaly / size
     agreed, unexplained = np.zeros_like(anomaly), np.ones_like(anomaly)
     skill = np.zeros(len(others))
-    opinions = [_opinion(target.names, anomaly, other, folds, steps_per_day) for other in others]
+    opinions = [_opinion(target, anomaly, other, folds, steps_per_day) for other in others]
     for row, series in enumerate(anomaly if others else ()):
         offered = np.array([opinion[row] for opinion in opinions])
         gains = _gains(offered, series)
@@ -48,8 +48,29 @@ def consensus_of(
     return Consensus(agreed * size, unexplained, ranking)
 
 
+def line_on_neighbours(name: str, observed: np.ndarray, others: Sequence[Background]) -> np.ndarray:
+    """A straight line on the best-correlated neighbour that has a value; NaN where none has."""
+    lines = []
+    for theirs in (
+        other.observed[other.names.index(name)] for other in others if name in other.names
+    ):
+        both = np.isfinite(observed + theirs)
+        if both.sum() >= _LEAST_OVERLAP:
+            (spread, shared), (_, own) = np.cov(theirs[both], observed[both]) + 1e-9 * np.eye(2)
+            line = observed[both].mean() + shared / spread * (theirs - theirs[both].mean())
+            lines.append((shared / np.sqrt(spread * own), line))
+    plain = np.full_like(observed, np.nan)
+    for _, line in sorted(lines, key=lambda entry: entry[0]):
+        np.copyto(plain, line, where=np.isfinite(line))
+    return plain
+
+
 def _opinion(
-    names: list[str], anomaly: np.ndarray, other: Background, folds: np.ndarray, steps_per_day: int
+    target: Background,
+    anomaly: np.ndarray,
+    other: Background,
+    folds: np.ndarray,
+    steps_per_day: int,
 ) -> np.ndarray:
     """Each channel regressed on all that one neighbour measures; NaN while it is down."""
     theirs = scaled_anomalies(other)
@@ -62,12 +83,37 @@ def _opinion(
     speaks = np.array(
         [
             running[variables.index(variable)] if variable in variables else running.any(0)
-            for variable in map(variable_behind, names)
+            for variable in map(variable_behind, target.names)
         ]
     )
-    penalty = np.repeat([10.0, 100, 100, 100, 100, 300], len(theirs))
-    fitted = ridge(np.vstack(evidence), np.where(speaks, anomaly, np.nan), penalty, folds)
+    wanted = np.where(speaks, anomaly, np.nan)
+    plain = np.zeros_like(anomaly)
+    for row, name in enumerate(target.names):
+        if name in other.names:
+            plain[row] = _like_for_like(
+                wanted[row], target.expected[row], other, other.names.index(name)
+            )
+    days = np.isfinite(wanted).any(0).sum() / steps_per_day
+    scant = max(500 / max(days, 1), 1)
+    penalty = np.repeat([30.0, 100, 100, 100, 100, 300 * scant], len(theirs)) * scant
+    fitted = plain + ridge(np.vstack(evidence), wanted - plain, penalty, folds)
     return np.where(speaks, fitted, np.nan)
+
+
+def _like_for_like(
+    wanted: np.ndarray, expected: np.ndarray, other: Background, row: int
+) -> np.ndarray:
+    """From the same channel next door: its anomaly, and how its background differs from ours."""
+    anomaly, theirs = other.observed[row] - other.expected[row], other.expected[row]
+    both = np.isfinite(wanted + anomaly)
+    if both.sum() < _LEAST_OVERLAP:
+        return np.zeros_like(wanted)
+    difference = theirs * (expected.std() / (theirs.std() + 1e-6)) - expected
+    terms = np.array([zeroed(anomaly), difference - difference[both].mean()])
+    sample = terms.compress(both, axis=1)
+    gram = (sample @ sample.T).astype(np.float64)
+    caution = np.diag([1e-6, 0.02 * gram[0, 0] + 1e-6])
+    return np.linalg.solve(gram + caution, sample @ wanted[both]).astype(np.float32) @ terms
 
 
 def _gains(opinions: np.ndarray, truth: np.ndarray) -> np.ndarray:

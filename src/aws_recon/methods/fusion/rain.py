@@ -2,20 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy.optimize import isotonic_regression, nnls
 from scipy.special import ndtr
 
 from aws_recon.core.variables import RAIN, WET
-from aws_recon.methods.estimate import COVERAGE
+from aws_recon.methods.estimate import TAILS
 from aws_recon.methods.fusion.background import Background
 from aws_recon.methods.fusion.draws import persistent_noise
-from aws_recon.methods.fusion.gauges import kriged_rain
+from aws_recon.methods.fusion.gauges import borrowed_rain, kriged_rain
 from aws_recon.methods.fusion.model import Model, Rehearsal
 
 _USUAL_BLEND = np.array([0.2, 0.1, 0.2, 0.5, 0.0])  # of the terms, where the record cannot tell
 _LEAST_CLASS = 150  # steps
+_LEAST_WET_DAYS = 10
+_HEAVY_HOUR = 3.0  # mm; more than falls in 95% of hours, in any but the wettest seasons
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -58,10 +61,8 @@ def rain_of(
 ) -> np.ndarray:
     """Rows: the amount, the ends of its interval, then the draws."""
     rows = model.row_of(RAIN.name) + np.arange(3)
-    observed, steps_per_day = (
-        model.background.observed[rows[0]],
-        model.station.timeline.steps_per_day,
-    )
+    observed = model.background.observed[rows[0]]
+    steps_per_day = model.station.timeline.steps_per_day
     known, gaps = np.isfinite(observed), np.flatnonzero(np.isnan(observed))
     filled = np.zeros((3 + realizations, len(observed)), np.float32)
     if not len(gaps):
@@ -76,52 +77,63 @@ def rain_of(
     blend = _blend(rehearsed, fallen)
     outlook = Outlook.fit(blend @ rehearsed, fallen)
     expected = blend @ _terms(model.estimate[rows], *kriged, size)[:, gaps]
-    amount = showers(expected, outlook.chance(expected), gaps / steps_per_day)
     levels = np.arange(8 * len(gaps)) * _GOLDEN % 1  # evenly spread, in no step's favour
-    filled[0, gaps] = _with_tail(amount, outlook.quantile(np.tile(expected, 8), levels))
-    filled[1:3, gaps] = [outlook.quantile(expected, (1 + side * COVERAGE) / 2) for side in (-1, 1)]
+    likely = outlook.quantile(np.tile(expected, 8), levels)
+    filled[0, gaps] = showers(expected, outlook.chance(expected), gaps / steps_per_day, likely)
+    filled[1:3, gaps] = [outlook.quantile(expected, level) for level in TAILS]
     for draw in filled[3:]:
         levels = ndtr(persistent_noise(len(known), 0.6 if steps_per_day > 1 else 0.1, random))
         draw[gaps] = outlook.quantile(expected, levels[gaps])
+    if len(np.unique(np.flatnonzero(observed >= WET) // steps_per_day)) < _LEAST_WET_DAYS:
+        # A gauge that has seen only the dry season must not be taken to stand in a desert.
+        borrowed = borrowed_rain(model.station, others)
+        unknown = (model.strangeness[rows[0]] > 0) & ~known
+        filled[:, unknown] = borrowed[unknown]
+        filled[1, unknown] = 0
+        heavy = _HEAVY_HOUR * np.sqrt(24 / steps_per_day)
+        filled[2, unknown] = 3 * borrowed[unknown] + heavy
     return filled
 
 
-def showers(expected: np.ndarray, chance: np.ndarray, days: np.ndarray) -> np.ndarray:
+def showers(
+    expected: np.ndarray, chance: np.ndarray, days: np.ndarray, likely: np.ndarray
+) -> np.ndarray:
     """Put the expected total on the expected number of likeliest steps.
 
-    A month with weak evidence has no likely step and would come out dry, so it is done alone.
+    Peaks cost accuracy, so the showers move towards the sizes in `likely`, a sample of what the
+    gaps may hold, only until their 99th percentile is nearly right.
     """
-    together = _gathered(expected, chance)
-    rain, rest = np.zeros(len(expected)), np.ones(len(expected), bool)
-    for spell in _spells(chance, days):
-        if together[spell].sum() < 0.8 * expected[spell].sum():
-            rain[spell], rest[spell] = _gathered(expected[spell], chance[spell]), False
-    rain[rest] = _gathered(expected[rest], chance[rest])
-    return rain
-
-
-def _gathered(expected: np.ndarray, chance: np.ndarray) -> np.ndarray:
-    wettest = np.argsort(-expected, kind="stable")[: round(chance.sum())]
     rain = np.zeros(len(expected))
-    rain[wettest] = expected[wettest] * expected.sum() / max(expected[wettest].sum(), 1e-12)
+    for spell in _done_together(expected, chance, days):
+        wettest = _wettest(expected, chance, spell)
+        shares = expected[wettest] ** 0.7
+        left_over = expected[spell].sum() - expected[wettest].sum()
+        rain[wettest] = expected[wettest] + left_over * shares / max(shares.sum(), 1e-12)
+    wet, sizes = np.flatnonzero(rain), likely[likely >= WET]
+    if not len(wet) or not len(sizes):
+        return np.zeros_like(rain)
+    mapped = np.quantile(sizes, (np.argsort(np.argsort(rain[wet])) + 0.5) / len(wet))
+    mapped *= rain.sum() / mapped.sum()
+    wanted = 0.92 * np.quantile(likely, 0.99)
+    for shape in np.linspace(rain[wet], 0.6 * rain[wet] + 0.4 * mapped, 9):
+        rain[wet] = np.maximum(shape, WET + 1e-6)
+        if np.quantile(rain, 0.99) >= wanted:
+            break
     return rain
 
 
-def _with_tail(rain: np.ndarray, likely: np.ndarray) -> np.ndarray:
-    """Move the showers towards the sizes of `likely` ones, keeping their rank and total.
+def _wettest(expected: np.ndarray, chance: np.ndarray, spell: np.ndarray) -> np.ndarray:
+    return spell[np.argsort(-expected[spell], kind="stable")[: round(chance[spell].sum())]]
 
-    Each move costs accuracy, so it stops once the 99th percentile is nearly right.
-    """
-    wet, sizes = np.flatnonzero(rain), likely[likely >= WET]
-    shaped = np.zeros_like(rain)
-    if len(wet) and len(sizes):
-        mapped = np.quantile(sizes, (np.argsort(np.argsort(rain[wet])) + 0.5) / len(wet))
-        mapped *= rain.sum() / mapped.sum()
-        for share in np.linspace(0, 0.4, 9):
-            shaped[wet] = np.maximum(rain[wet] + share * (mapped - rain[wet]), WET + 1e-6)
-            if np.quantile(shaped, 0.99) >= 0.87 * np.quantile(likely, 0.99):
-                break
-    return shaped
+
+def _done_together(expected: np.ndarray, chance: np.ndarray, days: np.ndarray) -> list[np.ndarray]:
+    """A month with weak evidence has no likely step, and among all others would come out dry."""
+    chosen = np.zeros(len(expected), bool)
+    chosen[_wettest(expected, chance, np.arange(len(expected)))] = True
+    spells = _spells(chance, days)
+    weak = [expected[one] @ chosen[one] < 0.5 * expected[one].sum() for one in spells]
+    rest = np.flatnonzero(~np.repeat(weak, list(map(len, spells))))
+    return [*compress(spells, weak), rest]
 
 
 def _spells(chance: np.ndarray, days: np.ndarray) -> list[np.ndarray]:

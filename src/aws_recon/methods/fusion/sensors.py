@@ -45,13 +45,21 @@ def hint_of(station: Station, names: list[str], residual: np.ndarray) -> Hint:
         for steps in _groups(usable * parts + part, usable > 0):
             given = np.flatnonzero(usable[steps[0]] >> owner & 1)
             moment, count = moments[part[steps[0]]], counts[part[steps[0]], row]
-            square = moment[np.ix_(given, given)]
-            caution = np.eye(len(given)) * (100 / count + 0.002)
-            weights = np.linalg.solve(square + caution, moment[given, row])
+            weights = _weights(moment[np.ix_(given, given)], moment[given, row], count)
             hint[row, steps] = evidence[steps][:, given] @ weights.astype(np.float32)
             explained = weights @ moment[given, row] / (moment[row, row] + 1e-9)
             unexplained[row, steps] = np.clip(1 - explained + len(given) / count, 0.02, 1)
     return Hint(hint, unexplained)
+
+
+def _weights(square: np.ndarray, shared: np.ndarray, count: float) -> np.ndarray:
+    """Ridge towards the one best piece of evidence: a maximum follows its mean in any record."""
+    slopes = shared / (np.diag(square) + 0.01)
+    best = np.argmax(slopes * shared)
+    weights = np.zeros(len(shared))
+    weights[best] = slopes[best] * min(slopes[best] * shared[best], 1)
+    caution = np.eye(len(shared)) * (100 / count + 0.002)
+    return weights + np.linalg.solve(square + caution, shared - square @ weights)
 
 
 def _moments(
