@@ -222,3 +222,24 @@ def test_a_line_cut_within_its_last_number_gives_no_value(tmp_path, last, kept):
     result = read(tmp_path, text)
     assert result.values == [25.5] * 12 + kept
     assert result.reports[0]["rows_skipped"] == 1 - len(kept)
+
+
+def test_netcdf_days_keep_the_window_of_their_bounds(tmp_path):
+    def read_back(unit, **day):
+        edges = np.arange(np.datetime64("2024-03", unit), np.datetime64("2024-03", unit) + 4)
+        edges = edges.astype("M8[ns]")
+        bounds = np.stack([edges[:-1], edges[1:]], 1) + np.timedelta64(12, "h")
+        cube = xr.Dataset(
+            {"precipitation": (("station", "time"), [[1.0, 2.0, 3.0]])},
+            {"station": ["A"], "time": edges[:-1], "time_bnds": (("time", "nv"), bounds)},
+        )
+        cube.to_netcdf(tmp_path / "a.nc", engine="netcdf4")
+        source = {"files": "a.nc", "format": "netcdf"}
+        return ingest(write_catalog(tmp_path, source, step="1D", day={"zone": "-05:00"} | day))
+
+    assert read_back("D", ends="07:00", dated="start")["2024-03-02"].item() == 2
+    assert read_back("D", ends="07:00", dated="end")["2024-03-02"].item() == 1
+    with pytest.raises(InputError, match="Correct `day`"):
+        read_back("D", ends="24:00", dated="end")
+    with pytest.raises(InputError, match="longer than a day"):
+        read_back("M", ends="07:00", dated="start")

@@ -12,7 +12,8 @@ from aws_recon.core.netcdf import NETCDF_LOCK
 from aws_recon.core.station import observed_only
 from aws_recon.core.variables import COLUMNS
 from aws_recon.errors import InputError
-from aws_recon.readers.reading import Piece
+from aws_recon.readers.reading import Piece, Stamp
+from aws_recon.readers.times import DAY
 from aws_recon.readers.units import unit_of
 
 
@@ -64,14 +65,13 @@ def netcdf_pieces(
             return []
         order = np.argsort(cube.time.values, kind="stable")
         order = order[~np.isnat(cube.time.values[order])]
-        times = cube.time.values[order].astype("M8[s]").astype(np.int64)
+        times, stamp, interval = _stamps(cube.isel(time=order), source, url)
         names |= {f"{one}_source": f"{name}_source" for one, name in names.items()}
         arrays = {
             column: cube[name].isel(station=rows).transpose("station", "time").values[:, order]
             for column, name in names.items()
             if name in cube
         }
-    daily = not (times % 86400).any() and len(times) > 1
     values = observed_only(arrays)
     return [
         Piece(
@@ -79,10 +79,25 @@ def netcdf_pieces(
             times,
             {column: _finite(one[nth]) for column, one in values.items()},
             units,
-            "date" if daily else source.time.stamp or "end",
+            stamp,
+            interval,
         )
         for nth, row in enumerate(rows if len(times) else [])
     ]
+
+
+def _stamps(cube: xr.Dataset, source: ObservationSource, url: str) -> tuple[np.ndarray, Stamp, int]:
+    """Times in seconds, what they mark, and the rows' interval if the file gives it."""
+    times = cube.time.values.astype("M8[s]").astype(np.int64)
+    if len(times) < 2 or (times % DAY).any():
+        return times, source.time.stamp or "end", 0
+    if "time_bnds" not in cube.variables:
+        return times, "date", 0
+    # By their ends, so that days over another window than the catalog's do not pass for its own.
+    starts, ends = cube.time_bnds.transpose(..., "time").values.astype("M8[s]").astype(np.int64)
+    if (ends - starts >= 2 * DAY).any():
+        raise InputError(f"{url}: its steps are longer than a day. Give hourly or daily values.")
+    return ends, "end", DAY
 
 
 def _finite(values: np.ndarray) -> np.ndarray:
