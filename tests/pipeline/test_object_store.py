@@ -2,6 +2,7 @@
 
 import json
 import logging
+import pickle
 import signal
 import threading
 import time
@@ -13,12 +14,19 @@ import pytest
 import xarray as xr
 from moto.server import ThreadedMotoServer
 from pipeline.networks import edit, in_process, load, run_until_killed_online, settings, write_files
+from zarr.core.sync import sync
 
 import aws_recon
 from aws_recon import InputError
 from aws_recon.pipeline import lock
 from aws_recon.pipeline.folder import PREVIOUS, folder_at
 from aws_recon.pipeline.results import open_result
+
+
+async def close_zarrs_connection():
+    """Plain xr.open_zarr, with which these tests read, leaves one open in Zarr's thread."""
+    client = await fsspec.filesystem("s3", asynchronous=True).set_session()
+    await client.close()
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +47,7 @@ def environment():
         fsspec.get_filesystem_class("s3").clear_instance_cache()
         fsspec.filesystem("s3").mkdir("weather")
         yield variables
+        sync(close_zarrs_connection())
     fsspec.get_filesystem_class("s3").clear_instance_cache()
     server.stop()
 
@@ -68,6 +77,7 @@ def test_a_run_on_s3_survives_a_kill_and_equals_the_local_one(environment, tmp_p
     made.clear()
     second = aws_recon.run(catalog, out, "fill")
     assert not made
+    second = pickle.loads(pickle.dumps(second))  # as on its way to a cluster's workers
     xr.testing.assert_equal(second, aws_recon.run(local, tmp_path / "out", "fill"))
     left = folder_at(out)
     assert not left.files(PREVIOUS) and not left.exists("UNFINISHED.txt")

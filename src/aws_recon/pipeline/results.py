@@ -3,6 +3,8 @@
 from functools import lru_cache
 
 import xarray as xr
+from fsspec.implementations.asyn_wrapper import AsyncFileSystemWrapper
+from zarr.storage import FsspecStore
 
 from aws_recon.errors import InputError
 from aws_recon.pipeline import store
@@ -13,7 +15,7 @@ from aws_recon.pipeline.outputs import RECONSTRUCTION
 def open_result(folder: Folder, name: str = RECONSTRUCTION) -> xr.Dataset:
     """Lazily."""
     _require(folder, name)
-    return xr.open_zarr(folder.url(name), zarr_format=2, consolidated=True)
+    return xr.open_zarr(_store(folder, name), zarr_format=2, consolidated=True)
 
 
 def read_station(folder: Folder, station: str) -> xr.Dataset:
@@ -24,7 +26,16 @@ def read_station(folder: Folder, station: str) -> xr.Dataset:
 
 @lru_cache(maxsize=1)
 def _opened(folder: Folder, version: str) -> xr.Dataset:
-    return xr.open_zarr(folder.url(RECONSTRUCTION), zarr_format=2, consolidated=True, chunks=None)
+    source = _store(folder, RECONSTRUCTION)
+    return xr.open_zarr(source, zarr_format=2, consolidated=True, chunks=None)
+
+
+def _store(folder: Folder, name: str) -> str | FsspecStore:
+    """Given a URL, Zarr would open a connection of its own, which nothing ever closes."""
+    if not folder.fs.async_impl:
+        return folder.url(name)
+    shared = AsyncFileSystemWrapper(folder.fs, asynchronous=True)
+    return FsspecStore(shared, read_only=True, path=folder.path(name))
 
 
 def _require(folder: Folder, name: str) -> None:
