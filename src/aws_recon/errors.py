@@ -24,6 +24,6 @@ def require(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise InputError(
-            f"This needs the {module} package. In the aws-recon folder, run: "
-            f'pip install ".[{extra}]"'
+            f"This needs the `{extra}` extra of aws-recon, as {module} cannot be imported. "
+            f'In the aws-recon folder, run: pip install ".[{extra}]"'
         ) from error

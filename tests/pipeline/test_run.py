@@ -182,3 +182,11 @@ def test_geneva_runs_with_its_reanalysis(shared, tmp_path, request):
         expected = given.air_temperature.sel(station="pully", time=stored.time).values
     found = load(tmp_path, "predictors.zarr").air_temperature.sel(station="pully")
     np.testing.assert_allclose(found, expected, rtol=1e-6)
+
+
+def test_a_missing_extra_is_named_before_any_work(catalog, made, monkeypatch):
+    monkeypatch.setitem(sys.modules, "catboost", None)
+    edit(catalog, fill={"method": "catboost"})
+    with pytest.raises(InputError, match=r'pip install "\.\[studies\]"'):
+        aws_recon.run(catalog, catalog.parent / "out")
+    assert not made

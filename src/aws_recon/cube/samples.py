@@ -64,7 +64,7 @@ class Ledger:
             self.list_values(samples, reason)
             first = np.datetime64(int(samples.ends[0]), "s")
             self.notes.append(
-                f"{self.station}: {len(samples)} rows set aside, from {first} in "
+                f"{self.station}: {len(samples)} row(s) set aside, from {first} in "
                 f"{self.files[samples.origins[0]]}: {reason}."
             )
 

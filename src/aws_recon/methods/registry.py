@@ -10,10 +10,12 @@ from dask.delayed import Delayed
 from aws_recon.catalog.fill import FillSettings
 from aws_recon.core.station import nearest
 from aws_recon.core.tasks import Network
-from aws_recon.errors import InputError, suggest
+from aws_recon.core.variables import COLUMNS
+from aws_recon.errors import InputError, require, suggest
 from aws_recon.methods import fusion, studies
 from aws_recon.methods.best import Best
 from aws_recon.methods.interface import Method
+from aws_recon.methods.local import Local
 
 
 class _Fusion:
@@ -39,6 +41,14 @@ def methods() -> dict[str, Method]:
     for module in pkgutil.iter_modules(studies.__path__):
         found += getattr(import_module(f"{studies.__name__}.{module.name}"), "METHODS", ())
     return {method.name: method for method in (*found, Best(method_named))}
+
+
+def require_libraries(settings: FillSettings) -> None:
+    """So that a missing extra is heard of before the work that precedes the fill."""
+    for column in COLUMNS:
+        method = method_named(settings.method_of(column))
+        if isinstance(method, Local) and method.library:
+            require(method.library, "studies")
 
 
 def method_named(name: str) -> Method:

@@ -16,6 +16,7 @@ from aws_recon.core.tasks import Network
 from aws_recon.errors import InputError, suggest
 from aws_recon.export.spreadsheet import csv_bytes
 from aws_recon.methods.finish import layout as fill_layout
+from aws_recon.methods.registry import require_libraries
 from aws_recon.pipeline import deliver, extract, neighbours, preflight, summary
 from aws_recon.pipeline.cubes import Cube, described, frame_of, network_from
 from aws_recon.pipeline.folder import SCRATCH, Folder, folder_at
@@ -93,6 +94,8 @@ class Run:
         if until not in STAGES:
             raise InputError(f"Unknown stage {until!r}. {suggest(until, STAGES)}")
         stages = STAGES[: STAGES.index(until) + 1]
+        if "fill" in stages:
+            require_libraries(self.catalog.fill)
         basis = self._basis(until)  # the long work, before any draft takes up space
         for stage in stages:
             getattr(self, f"_draft_{stage}")(self._basis(stage))
