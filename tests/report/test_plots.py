@@ -9,6 +9,7 @@ from export.records import HOSTILE, daily, hourly
 
 import aws_recon
 from aws_recon import plots
+from aws_recon.core.flags import Verdict
 from aws_recon.errors import InputError
 from aws_recon.export.netcdf import write_netcdf
 
@@ -37,6 +38,14 @@ def test_series_tells_the_kinds_of_value_apart():
     assert np.isfinite(lines["filled"][station.air_temperature_source > 1]).all()
 
 
+def test_many_suspect_values_become_a_bar_that_leaves_the_scale_alone():
+    cube = hourly().copy(deep=True)
+    cube.air_pressure_verdict.loc["007"][100:200] = Verdict.SUSPECT
+    ax = plots.series(cube, "007", "air_pressure")
+    assert "suspect, kept" in [one.get_label() for one in ax.collections]
+    assert ax.get_ylim()[0] > 500
+
+
 def test_a_fill_is_drawn_only_where_values_were_hidden():
     tables = evaluated(*simulated())
     series, boxes = tables["hidden_series"], tables["hidden_boxes"]
@@ -55,7 +64,7 @@ def test_every_view_saves_as_png_and_pdf_whatever_the_station_is_called(tmp_path
     figure, axes = plt.subplots(3, 2)
     plots.series(hourly(), HOSTILE, "wind_direction", "2023-01-05", "2023-01-20", ax=axes[0, 0])
     plots.series(daily(), "F1", "precipitation", ax=axes[0, 1])
-    plots.cycle(hourly(), HOSTILE, "solar_radiation", ax=axes[1, 0])
+    plots.cycle(hourly().chunk(), HOSTILE, "solar_radiation", ax=axes[1, 0])
     plots.availability(hourly(), "air_temperature", "before", ax=axes[1, 1])
     plots.station_map(hourly(), ax=axes[2, 0])
     shares = {"station": HOSTILE, "variable": "air_pressure", "evidence": [HOSTILE], "share": 1}

@@ -15,6 +15,7 @@ from aws_recon.report import views
 from aws_recon.report.style import COLOURS
 
 _LABELS = {"observed": "observed", "fixed": "set by rule", "filled": "filled"}
+_MOST_RINGS = 30
 _MARKS = {"suspect": ("o", "suspect, kept"), "rejected": ("x", "rejected")}
 
 
@@ -45,7 +46,10 @@ def series(
         hidden = hidden.where(np.isfinite(split["filled"]))
         ax.plot(times, hidden, ".", color=COLOURS["suspect"], markersize=2, label="hidden truth")
     for kind, (marker, label) in _MARKS.items():
-        if np.isfinite(split[kind]).any():
+        marked = np.isfinite(split[kind])
+        if kind == "suspect" and marked.sum() > _MOST_RINGS:
+            _draw_bar(ax, times, marked, label)
+        elif marked.any():
             look = {"markersize": 4, "fillstyle": "none", "color": COLOURS[kind]}
             ax.plot(times, split[kind], marker, label=label, **look)  # type: ignore[arg-type]
     if COLUMNS[variable].circular:
@@ -61,7 +65,7 @@ def series(
 def cycle(cube: xr.Dataset, station: str, variable: str, ax: Axes | None = None) -> Axes:
     """Mean and 10-90% range of observed and filled values, by hour (daily records: by month)."""
     one, split = _layers(cube, station, variable)
-    ax, timeline, longitude = styled(ax, station), Timeline.of(one), one.longitude.item()
+    ax, timeline, longitude = styled(ax, station), Timeline.of(one), one.longitude.values.item()
     style = "o" if COLUMNS[variable].circular else "-"
     for kind, (low, mean, high) in views.cycles(split, variable, timeline, longitude).items():
         phases = np.arange(len(mean)) + 0.5
@@ -104,6 +108,22 @@ def _draw_values(
         else:  # the line to a neighbouring observation belongs to the fill
             values = np.where(beside & ~known, split["observed"], values)
         ax.plot(times, values, color=colour, linewidth=1.2, label=label)
+
+
+def _draw_bar(ax: Axes, times: np.ndarray, marked: np.ndarray, label: str) -> None:
+    """Along the top. Rings that pile up would look like crosses that do, but for their colour."""
+    ax.fill_between(
+        times,
+        0.96,
+        0.99,
+        where=marked.tolist(),
+        transform=ax.get_xaxis_transform(),
+        facecolor="none",
+        edgecolor=COLOURS["suspect"],
+        linewidth=0.8,
+        label=label,
+    )
+    ax.margins(y=0.1)
 
 
 def _draw_interval(ax: Axes, times: np.ndarray, split: Arrays, column: str) -> None:

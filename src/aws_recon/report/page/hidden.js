@@ -95,7 +95,8 @@ function hiddenChart(width, rows, method, limits, joined) {
 
 /** A row for each method, all on the same scales, so that none needs a colour of its own. */
 function hiddenFigures(width, column, rows, boxes, methods) {
-  if (!rows.length) return note("Not drawn for this station and variable.");
+  if (!rows.length)
+    return note("Nothing was hidden here, or this is not among the stations and series drawn.");
   const { label, units, aggregation } = data.columns[column];
   const circular = aggregation === "vector";
   const names = ["observed", "reanalysis", ...methods];
