@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from ingest.helpers import read, rows
+from ingest.helpers import CALENDAR_DAYS, read, rows
 
 from aws_recon import InputError
 
@@ -90,3 +90,16 @@ def test_the_zone_is_never_guessed_but_may_stand_in_the_stamps(tmp_path):
 def test_twelve_hours_without_am_or_pm_are_refused(tmp_path):
     with pytest.raises(InputError, match="AM or PM"):
         read(tmp_path, "time,T\n" + rows("2024-03-01", 60, VALUES, "%Y-%m-%d %I:%M"))
+
+
+def test_a_format_that_exchanges_day_and_month_is_refused(tmp_path):
+    text = "time,T\n" + rows("2024-03-01", 60, [20] * 72, "%m/%d/%Y %H:%M")
+    with pytest.raises(InputError, match="2024-01-03 is followed by 2024-02-03"):
+        read(tmp_path, text, time={"format": "%d/%m/%Y %H:%M"})
+
+
+def test_dates_that_a_spreadsheet_turned_round_are_refused(tmp_path):
+    days = pd.date_range("2023-01-01", "2023-12-31")
+    text = "".join(f"{day:{'%m/%d/%Y' if day.day <= 12 else '%d/%m/%Y'}},20\n" for day in days)
+    with pytest.raises(InputError, match="day and month seem exchanged"):
+        read(tmp_path, "time,T\n" + text, top=CALENDAR_DAYS)

@@ -20,7 +20,7 @@ from aws_recon.readers.netcdf import netcdf_pieces
 from aws_recon.readers.reading import Piece, Reading, Stamp
 from aws_recon.readers.table import HEAD_BYTES, Layout, Table, fact, tables_in
 from aws_recon.readers.text import is_workbook, read_bytes, utf8
-from aws_recon.readers.times import DAY, Stamps, stamps_of
+from aws_recon.readers.times import DAY, Stamps, check_day_and_month, stamps_of
 from aws_recon.readers.zones import to_utc
 
 
@@ -156,6 +156,8 @@ def _pieces(table: Table, file: SourceFile, catalog: Catalog, tally: Tally) -> I
     if len(valid) < len(stamps.valid):  # the cells of other rows are no values
         table.cells = {index: cells.take(valid) for index, cells in table.cells.items()}
         stamps = stamps[valid]
+    if source.format != "month-rows":
+        check_day_and_month(stamps.seconds, table.where)
     values = values_of(table, mapped, source, tally)
     units = {column: one.units for column, one in mapped.items()}
     counters = [column for column in mapped if source.variables[column].cumulative]

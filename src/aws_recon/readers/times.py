@@ -192,3 +192,25 @@ def _clock(fields: Fields, none: np.ndarray) -> tuple[np.ndarray, np.ndarray, np
     if (fraction := fields.get("fraction")) is not None:
         clock, timed = clock + np.maximum(fraction, 0), timed | (fraction >= 0)
     return clock, timed, possible & (clock <= DAY)
+
+
+def check_day_and_month(seconds: np.ndarray, where: str) -> None:
+    """Refuse rows, in the file's order, that follow one another only with day and month exchanged.
+
+    A spreadsheet set to another country does that to the first twelve days of each month.
+    """
+    days = seconds // DAY
+    dates = days[np.diff(days, prepend=days[:1] - 1) != 0].astype("M8[D]")
+    years, months = dates.astype("M8[Y]"), dates.astype("M8[M]")
+    day, month = (dates - months).astype(int), (months - years).astype(int)
+    exchanged = (years.astype("M8[M]") + day).astype("M8[D]") + month
+    read, mended = (
+        np.abs(np.diff(one).astype(int)) for one in (dates, np.where(day < 12, exchanged, dates))
+    )
+    gained = np.flatnonzero((mended == 1) & (read > 1))
+    if len(gained) > 1 and 2 * mended.sum() < read.sum():
+        raise InputError(
+            f"{where}: day and month seem exchanged, as {dates[gained[0]]} is followed by "
+            f"{dates[gained[0] + 1]}. Correct `time: format`. If a spreadsheet has saved this "
+            "file, it may have turned the dates round: use the original."
+        )
