@@ -17,11 +17,15 @@ def cube():
     return xr.Dataset({"air_temperature": (("station", "time"), values)}, place | {"time": time})
 
 
-@pytest.mark.parametrize("function", [fill, quality_control])
-def test_kelvin_is_refused_by_its_values_or_its_attribute(cube, function):
-    kelvin = cube + 273.15
+def test_values_in_kelvin_are_not_filled_and_do_not_pass_the_checks(cube):
     with pytest.raises(InputError, match=r"observations need air_temperature in degC.* say K"):
-        function(kelvin)
+        fill(cube + 273.15)
+    assert quality_control(cube + 273.15).air_temperature.isnull().all()
+
+
+@pytest.mark.parametrize("function", [fill, quality_control])
+def test_another_unit_in_the_attributes_is_refused(cube, function):
+    kelvin = cube + 273.15
     kelvin.air_temperature.attrs["units"] = "K"
     with pytest.raises(InputError, match=r"predictors need air_temperature in degC.* say K"):
         function(cube, kelvin.chunk())

@@ -39,7 +39,7 @@ def quality_control(
     settings = validated(QcSettings, given, "quality_control")
     exclusions = [validated(Exclusion, entry, "quality_control: exclude") for entry in exclude]
     network = network_of(observations, predictors, breaks)
-    check_units(observations, predictors)
+    check_units(observations, predictors, by_values=False)  # it rejects impossible values itself
     checked = qc_tasks(network, settings, exclusions, [place.id for place in network.places])
     companions = [name for name in observations.data_vars if split_name(str(name))[1]]
     return gather(

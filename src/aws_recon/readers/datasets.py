@@ -9,13 +9,16 @@ from aws_recon.errors import InputError
 from aws_recon.readers.units import likelier_unit, unit_in, unit_of
 
 
-def check_units(observations: xr.Dataset, predictors: xr.Dataset | None) -> None:
+def check_units(
+    observations: xr.Dataset, predictors: xr.Dataset | None, by_values: bool = True
+) -> None:
     """By `units` attributes, and by the values if they are in memory and none is possible."""
     seconds = Timeline.of(observations).step / np.timedelta64(1, "s")
     for role, cube in (("observations", observations), ("predictors", predictors)):
         arrays = {} if cube is None else {one: cube[one] for one in COLUMNS if one in cube}
         for column, array in arrays.items():
-            if other := _stated(array, column, seconds) or _likely(array, column, seconds):
+            likely = _likely(array, column, seconds) if by_values else None
+            if other := _stated(array, column, seconds) or likely:
                 raise InputError(
                     f"The {role} need {column} in {COLUMNS[column].units}, but its values or its "
                     f"`units` attribute say {other}. Convert the values, and correct the attribute."
