@@ -88,7 +88,7 @@ def gather(
     realizations: int = 0,
 ) -> xr.Dataset:
     """`observations` with each station's resulting arrays in it. Lazy if either input is."""
-    rows = [results[place.id] for place in places_of(observations)]
+    rows: list[Any] = [results[place.id] for place in places_of(observations)]
     lazy = any(dask.is_dask_collection(cube) for cube in (observations, predictors))
     computed = () if lazy else dask.compute(*rows)
     steps = observations.sizes["time"]
@@ -110,7 +110,7 @@ def gather(
 
 def _break_dates(breaks: Breaks, ids: list[str]) -> dict[str, list[np.datetime64]]:
     try:
-        dates = {
+        dates: dict[str, list[np.datetime64]] = {
             str(station): [np.datetime64(date, "ns") for date in np.atleast_1d(given)]
             for station, given in breaks.items()
         }

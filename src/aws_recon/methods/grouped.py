@@ -65,7 +65,8 @@ class Grouped(PointMethod):
         groups = {}
         for station, own in circles.items():
             wider = [circles[other] for other in sorted(own) if own <= circles[other]]
-            groups[station] = tuple(sorted(max(wider, key=len)))
+            widest = max(wider, key=len)
+            groups[station] = tuple(sorted(widest))
         return groups
 
 

@@ -85,7 +85,7 @@ def interval(
             chosen = _closest(errors[alike], np.abs(past_length[alike] - one_length))
             ends[:, (size == one_size) & (length == one_length)] = _quantiles(chosen)[:, None]
     if variable.circular:
-        ends = np.clip(ends, [[-179.9], [0]], [[0], [179.9]])
+        ends = np.clip(ends, [[-179.9], [0.0]], [[0.0], [179.9]])
     bounds = np.full((2, len(value)), np.nan, np.float32)
     bounds[:, gaps] = centre + ends
     return bounds[0], bounds[1]
