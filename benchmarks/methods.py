@@ -14,13 +14,12 @@ from pathlib import Path
 
 import dask
 import numpy as np
-import xarray as xr
+from networks import load, print_header, print_row
 
 import aws_recon
 from aws_recon.core.variables import VARIABLES
 from aws_recon.methods.registry import methods
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "networks"
 # The period, and every how-manyth station is scored. The others still serve as neighbours.
 NETWORKS = {
     "geneva": (slice(None), 1),
@@ -31,16 +30,9 @@ SHORT = dict(zip(VARIABLES, ("T", "RH", "P", "Sun", "Rain", "Wind", "Dir"), stri
 BURKINA = ("mtgp", "gp", "mice", "knn", "locf", "mean")
 
 
-def load(network):
-    observations = xr.load_dataset(DATA / network / "observations.nc")
-    observations = observations[[name for name in VARIABLES if name in observations]]
-    path = DATA / network / "predictors.nc"
-    predictors = xr.load_dataset(path) if path.exists() else None
-    return observations.sel(time=NETWORKS[network][0]), predictors
-
-
 def measure(network, method):
     observations, predictors = load(network)
+    observations = observations.sel(time=NETWORKS[network][0])
     stations = observations.station.values[:: NETWORKS[network][1]].tolist()
     started = time.process_time()
     scores = aws_recon.evaluate(observations, predictors, methods=[method], stations=stations)
@@ -65,15 +57,6 @@ def kept(folder, network, method):
 
 def number(value):
     return f"{value:.{2 if value < 10 else 1}f}" if np.isfinite(value) else "-"
-
-
-def print_row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def print_header(*cells):
-    print_row(*cells)
-    print_row(*["-"] * len(cells))
 
 
 def all_methods(networks, names, folder):

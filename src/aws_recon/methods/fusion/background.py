@@ -88,18 +88,17 @@ def background_of(
     day = day_of_year(station)
     strangeness = np.array([_strangeness(day[row]) for row in known]).reshape(-1, 366)
     design, penalty = _design(regressors, station.timeline.steps_per_day)
-    folds = folds_of(station, known)
-    expected = ridge(design, observed, penalty, folds)
+    expected = ridge(design, observed, penalty)
     if len(partial := np.flatnonzero(strangeness.any(1))):
         modelled = _completed(station, predictor_series(station))
         guide = np.array(
             [_guide(station, names[r], observed[r], modelled, others) for r in partial]
         )
         departure = observed[partial] - guide
-        seen = ridge(design, departure, penalty, folds)
+        seen = ridge(design, departure, penalty)
         # Out of season the sun's terms would be extrapolated, so little but the offset is kept.
         stiff = np.where(penalty < 0.1, penalty, np.maximum(penalty, 0.5 * known.any(0).sum()))
-        unseen = ridge(design, departure, stiff, folds)
+        unseen = ridge(design, departure, stiff)
         unseen[[variable_behind(names[row]).follows_sun for row in partial]] = 0
         expected[partial] = guide + seen + (unseen - seen) * strangeness[partial][:, day] ** 0.5
     return Background(

@@ -45,7 +45,7 @@ class Model:
     scale: np.ndarray  # the usual size of an error at each step
     strangeness: np.ndarray
     pessimism: np.ndarray  # (channel,): by what share `unseen` overstates the errors in gaps
-    unseen: np.ndarray  # steps 1 to 3, out of sample: as if each step lay deep in a gap
+    unseen: np.ndarray  # steps 1 to 3, cross-fitted: as if each step lay deep in a gap
     contributions: dict[str, np.ndarray]  # they add up to the estimate
 
     @cached_property

@@ -1,6 +1,6 @@
-"""The peers' side of qc.py, which runs it with a Python that has saqc and metobs-toolkit.
+"""The peers' side of qc.py and fusion.py, run by a Python with saqc and metobs-toolkit.
 
-python qc_peers.py saqc|metobs IN.npz OUT.npz
+python peers.py saqc|metobs|metobs-fill IN.npz OUT.npz
 """
 
 import logging
@@ -35,9 +35,7 @@ def saqc(given) -> dict:
     return {"rejected": rejected, "seconds": min(seconds)}
 
 
-def metobs(given) -> dict:
-    """Its checks with their default settings, which are for temperature."""
-    import metobs_toolkit
+def metobs_stations(given) -> list:
     from metobs_toolkit.obstypes import tlk_obstypes
     from metobs_toolkit.sensordata import SensorData
     from metobs_toolkit.site import Site
@@ -60,8 +58,16 @@ def metobs(given) -> dict:
         )
         site = Site(name, given["latitude"][row], given["longitude"][row])
         stations.append(Station(name, site, [sensor]))
+    return stations
+
+
+def metobs(given) -> dict:
+    """Its checks with their default settings, which are for temperature."""
+    import metobs_toolkit
+
     network = metobs_toolkit.Dataset()
-    network.stations = stations
+    network.stations = stations = metobs_stations(given)
+    stamps = pd.DatetimeIndex(given["time"])
     started = time.process_time()
     for check in ("gross_value", "persistence", "repetitions", "step", "window_variation", "buddy"):
         getattr(network, f"{check}_check")("temp", use_mp=False)
@@ -70,8 +76,35 @@ def metobs(given) -> dict:
     return {"rejected": np.isnan(left) & np.isfinite(given["values"]), "seconds": seconds}
 
 
+def metobs_fill(given) -> dict:
+    """Its debiased ERA5 fills, with ten days on each side and no limit on a gap's length."""
+    from metobs_toolkit.modeltimeseries import ModelTimeSeries
+    from metobs_toolkit.obstypes import ModelObstype, tlk_obstypes
+
+    stamps, filled = pd.DatetimeIndex(given["time"]), {}
+    for name in ("debiased", "diurnal_debiased"):
+        rows = []
+        for station, model in zip(metobs_stations(given), given["model"], strict=True):
+            kind = ModelObstype(tlk_obstypes["temp"], "degC", "t2m")
+            series = ModelTimeSeries(
+                station.site, model, given["time"], kind, modelname="era5", modelvariable="t2m"
+            )
+            station.add_to_modeldata(series)
+            getattr(station, f"fill_gaps_with_{name}_modeldata")(
+                "temp",
+                leading_period_duration="240h",
+                trailing_period_duration="240h",
+                max_gap_duration_to_fill="400D",
+            )
+            fills = pd.concat([gap.records for gap in station.get_sensor("temp").gaps])
+            rows.append(fills.tz_localize(None).reindex(stamps).to_numpy(float))
+        filled[name] = np.array(rows)
+    return filled
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     logging.disable()
     peer, source, target = sys.argv[1:]
-    np.savez(target, **{"saqc": saqc, "metobs": metobs}[peer](np.load(source)))
+    peers = {"saqc": saqc, "metobs": metobs, "metobs-fill": metobs_fill}
+    np.savez(target, **peers[peer](np.load(source)))

@@ -1,0 +1,208 @@
+"""The default fill: its speed, its intervals, and what it does to the statistics of a record.
+
+    python benchmarks/fusion.py [speed intervals realism seasons extremes] [--seed 1]
+    python benchmarks/fusion.py metobs --peers PYTHON
+
+Values are hidden as the yardstick hides them. PYTHON has metobs-toolkit installed.
+"""
+
+import argparse
+import sys
+import time
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from networks import MEANS, load, peer, print_header, print_row, yardstick
+
+import aws_recon
+from aws_recon.core.series import runs
+from aws_recon.core.variables import VARIABLES, WET
+
+T = "air_temperature"
+
+
+@cache
+def filled(network, seed, realizations=0):
+    trial = yardstick("trial").hide(*load(network, extremes=not realizations), seed)
+    options = {"extend": True, "realizations": realizations}
+    return trial, aws_recon.fill(trial.given, trial.predictors, **options)
+
+
+def hidden(trial, name):
+    return np.any(list(trial.hidden[name].values()), 0)
+
+
+def speed(args):
+    trial = yardstick("trial").hide(*load("geneva"), args.seed)
+    print_header("Geneva", "Wall s", "CPU s", "CPU s per station-year")
+    for name, fill in (("fusion", aws_recon.fill), ("boosting", yardstick("references").boosting)):
+        wall, cpu = time.perf_counter(), time.process_time()
+        fill(trial.given, trial.predictors)
+        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+        print_row(name, f"{wall:.1f}", f"{cpu:.1f}", f"{cpu / (trial.given[T].size / 8766):.2f}")
+
+
+def intervals(args):
+    """Coverage over all variables but rain, and the mean width for temperature."""
+    tables = {}
+    for network in ("geneva", "pernambuco"):
+        trial, result = filled(network, args.seed, 3)
+        day = result.solar_radiation.values > 0
+        up = trial.given[T].notnull().values
+        groups = {s: {n: trial.hidden[n][s] for n in MEANS} for s in trial.hidden[T]}
+        for label, where in (
+            ("day", day),
+            ("night", ~day),
+            ("most neighbours up", np.broadcast_to(up.mean(0) >= 0.5, up.shape)),
+            ("most neighbours down", np.broadcast_to(up.mean(0) < 0.25, up.shape)),
+        ):
+            groups[label] = {name: hidden(trial, name) & where for name in MEANS}
+        for label, masks in groups.items():
+            inside = []
+            for name, mask in masks.items():
+                truth = trial.truth[name].values
+                mask = mask & (truth > 20) if VARIABLES[name].follows_sun else mask
+                lower, upper = (result[f"{name}_{end}"].values for end in ("lower", "upper"))
+                offset, width = truth - lower, upper - lower
+                if VARIABLES[name].circular:
+                    offset, width = offset % 360, width % 360
+                inside.append(((offset >= 0) & (offset <= width))[mask])
+            width = (result[f"{T}_upper"] - result[f"{T}_lower"]).values[masks[T]].mean()
+            tables.setdefault(label, []).extend([f"{np.hstack(inside).mean():.1%}", f"{width:.2f}"])
+    print_header("Hidden", "Geneva inside", "Width °C", "Pernambuco inside", "Width °C")
+    for label, cells in tables.items():
+        print_row(label, *cells)
+
+
+def realism(args):
+    """Filled over true on the hidden values: the best estimate, and in brackets the draws."""
+    measures = (
+        "Anomaly SD",
+        "Hourly change",
+        "Change at edges",
+        "Daily range",
+        "Trend off, per year",
+    )
+    print_header("Network", "Variable", *measures)
+    for network in ("geneva", "pernambuco"):
+        trial, result = filled(network, args.seed, 3)
+        for name in (T, "relative_humidity", "air_pressure", "solar_radiation", "wind_speed"):
+            truth, mask = trial.truth[name], hidden(trial, name)
+            real, best = (
+                statistics(one, truth, mask) for one in (truth.values, result[name].values)
+            )
+            drawn = np.mean(
+                [statistics(one, truth, mask) for one in result[f"{name}_realizations"].values], 0
+            )
+            cells = [
+                f"{b / r:.2f} ({d / r:.2f})" for r, b, d in zip(real[:4], best, drawn, strict=False)
+            ]
+            print_row(network, name, *cells, f"{best[4]:.3f} {VARIABLES[name].units}")
+
+
+def statistics(values, truth, mask):
+    values = np.where(truth.notnull(), values, np.nan)
+    frame = truth.to_pandas().T
+    usual = frame.groupby([frame.index.month, frame.index.hour]).transform("mean").T.values
+    changes, inner, edge = np.diff(values), mask[:, 1:] & mask[:, :-1], np.diff(mask)
+    whole = values.shape[1] // 24 * 24
+    days, lost = (one[:, :whole].reshape(len(one), -1, 24) for one in (values, mask))
+    years = np.arange(values.shape[1]) / 8766
+    errors = values - truth.values
+    trends = [
+        np.polyfit(years[np.isfinite(e)], e[np.isfinite(e)], 1)[0]
+        for e in errors
+        if np.isfinite(e).any()
+    ]
+    return (
+        np.std((values - usual)[mask]),
+        np.nanstd(changes[inner]),
+        np.nanstd(changes[edge]),
+        np.ptp(days[lost.all(2)], axis=1).mean(),
+        np.abs(trends).mean(),
+    )
+
+
+def seasons(args):
+    """Each gauge loses four months in a row, in every sixteen."""
+    print_header("Network", "Total", "Monthly totals: r", "Mean error", "Wet days", "Dry spells")
+    random = np.random.default_rng(args.seed)
+    for network in ("cariri", "pernambuco", "geneva"):
+        truth, predictors = load(network)
+        truth = truth[["precipitation"]].dropna("station", how="all")
+        given, month = truth.copy(deep=True), (truth.time.dt.year * 12 + truth.time.dt.month).values
+        for row in given.precipitation.values:
+            row[(month + random.integers(16)) % 16 < 4] = np.nan
+        lost = given.precipitation.isnull() & truth.precipitation.notnull()
+        both = truth.precipitation, aws_recon.fill(given, predictors, extend=True).precipitation
+        daily = [one.where(lost).resample(time="1D").sum(min_count=1) for one in both]
+        real, made = (one.resample(time="1MS").sum(min_count=25).values for one in daily)
+        real, made = real[np.isfinite(real)], made[np.isfinite(real)]
+        wet = [float((one >= 10 * WET).sum()) for one in daily]
+        spells = [np.diff(runs(one.values.ravel() < 10 * WET), axis=0).mean() for one in daily]
+        print_row(
+            network,
+            f"{made.sum() / real.sum():.2f}",
+            f"{np.corrcoef(real, made)[0, 1]:.2f}",
+            f"{np.abs(made - real).mean():.0f} of {real.mean():.0f} mm",
+            f"{wet[1] / wet[0]:.2f}",
+            f"{spells[1] / spells[0]:.2f}",
+        )
+
+
+def extremes(args):
+    """Against CatBoost on the joint minimum, mean and maximum, with the neighbours' as features."""
+    from catboost import CatBoostRegressor
+
+    trial = yardstick("trial").hide(*load("pernambuco", extremes=True), args.seed)
+    rows = [0, 4, 6]
+    result = aws_recon.fill(trial.given.chunk(station=1), extend=True).isel(station=rows).compute()
+    stamps = pd.DatetimeIndex(trial.given.time)
+    turns = 2 * np.pi * np.array([stamps.hour / 24, stamps.dayofyear / 365])
+    print_header("RMSE", "fusion", "CatBoost")
+    for name in (T, "relative_humidity", "air_pressure"):
+        columns = list(VARIABLES[name].columns)
+        given, truth = (cube[columns].to_dataarray().values for cube in (trial.given, trial.truth))
+        errors = []
+        for place, row in enumerate(rows):
+            others = np.delete(given, row, 1).reshape(-1, len(stamps))
+            features = np.vstack([np.sin(turns), np.cos(turns), others]).T
+            known = np.isfinite(given[:, row]).all(0)
+            scored = hidden(trial, name)[row] & np.isfinite(truth[:, row]).all(0)
+            model = CatBoostRegressor(
+                600, 0.08, loss_function="MultiRMSE", verbose=0, allow_writing_files=False
+            ).fit(features[known], given[:, row, known].T)
+            ours = result[columns].to_dataarray().values[:, place, scored]
+            errors.append(
+                np.array([ours, model.predict(features[scored]).T]) - truth[:, row, scored]
+            )
+        rmse = np.sqrt(np.square(np.concatenate(errors, 2)).mean(2))
+        for column, pair in zip(columns[1:], rmse.T[1:], strict=True):
+            print_row(column, *(f"{one:.2f}" for one in pair))
+
+
+def metobs(args):
+    trial, result = filled("geneva", args.seed, 3)
+    theirs = peer(args.peers, "metobs-fill", trial.given, model=trial.predictors[T])
+    print_header("Geneva's temperature", "Filled", "RMSE °C", "Fusion on the same values")
+    for name, values in theirs.items():
+        scored = hidden(trial, T) & np.isfinite(values)
+        errors = [(one - trial.truth[T].values)[scored] for one in (values, result[T].values)]
+        rmse = [f"{np.sqrt(np.mean(one**2)):.2f}" for one in errors]
+        print_row(name, f"{scored.sum() / hidden(trial, T).sum():.0%}", *rmse)
+
+
+def main():
+    parts = {one.__name__: one for one in (speed, intervals, realism, seasons, extremes, metobs)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts)[:-1])
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--peers", default=sys.executable)
+    args = parser.parse_args()
+    for part in args.parts:
+        parts[part](args)
+
+
+if __name__ == "__main__":
+    main()
