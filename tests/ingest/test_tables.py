@@ -135,6 +135,15 @@ def test_values_that_cannot_be_in_their_unit(tmp_path, column, units, level, lik
         read(tmp_path, text, variables={column: {"column": "x", "units": units}})
 
 
+def test_a_unit_that_contradicts_the_header_must_be_meant(tmp_path):
+    text = "time,Wind (km/h)\n" + rows("2024-03-01 00:30", 30, [3.6] * 4)
+    wind = {"column": "Wind*", "units": "m/s"}
+    with pytest.raises(InputError, match=r"header gives 'Wind \(km/h\)' in km/h.*despite_header"):
+        read(tmp_path, text, variables={"wind_speed": wind})
+    meant = {"wind_speed": wind | {"despite_header": True}}
+    assert read(tmp_path, text, variables=meant).values == [3.6] * 2
+
+
 def test_unknown_column_names_the_others_unless_it_is_optional(tmp_path):
     with pytest.raises(InputError, match=r"0.csv has no column 'P'.*Humidité"):
         read(tmp_path, CLEAN, variables=T | RAIN)

@@ -68,6 +68,7 @@ class Condition(Section):
 class Measurement(Section):
     column: Texts = Field(min_length=1)  # alternatives
     units: str | None = None  # else as the header says
+    despite_header: bool = False
     cumulative: bool = False
     height: float | None = Field(None, gt=0, le=1000)
     statistic: Literal["mean", "point", "minimum", "maximum", "sum", "median"] | None = None

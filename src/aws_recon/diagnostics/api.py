@@ -6,6 +6,7 @@ import xarray as xr
 from aws_recon.catalog.fill import FillSettings
 from aws_recon.core.tasks import network_of
 from aws_recon.diagnostics.graph import DEFAULT_BOOSTER, diagnostic_tasks
+from aws_recon.readers.datasets import check_units
 
 _FEATURES = FillSettings().features
 
@@ -58,4 +59,6 @@ def _table(
     booster: str = DEFAULT_BOOSTER,
     features: int = _FEATURES,
 ) -> pd.DataFrame:
-    return diagnostic_tasks(network_of(observations, predictors), booster, features)[name].compute()
+    network = network_of(observations, predictors)
+    check_units(observations, predictors)
+    return diagnostic_tasks(network, booster, features)[name].compute()

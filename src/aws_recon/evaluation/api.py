@@ -11,6 +11,7 @@ from aws_recon.catalog.load import validated
 from aws_recon.core.tasks import Breaks, network_of
 from aws_recon.evaluation.graph import evaluation_of
 from aws_recon.evaluation.results import score_dataset
+from aws_recon.readers.datasets import check_units
 
 
 def evaluate(
@@ -31,6 +32,8 @@ def evaluate(
     own = {key: options.pop(key) for key in EvaluateSettings.model_fields if key in options}
     settings = validated(EvaluateSettings, {"methods": methods, "hide": hide, **own}, "evaluate()")
     fill = validated(FillSettings, options, "evaluate()")
-    evaluation = evaluation_of(network_of(observations, predictors, breaks), fill, settings)
+    network = network_of(observations, predictors, breaks)
+    check_units(observations, predictors)
+    evaluation = evaluation_of(network, fill, settings)
     lazy = any(dask.is_dask_collection(cube) for cube in (observations, predictors))
     return score_dataset(evaluation, None if lazy else dask.compute(evaluation.sums)[0])

@@ -58,9 +58,19 @@ def ridge(
 
 
 def _grams(block: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """The Gram matrix over each target's steps. Steps that all targets have are summed once."""
-    common = known.all(0)
-    rows = block[common]
-    shared = (rows.T @ rows).astype(np.float64)
-    extras = [block[mask & ~common] for mask in known]
-    return np.array([shared + extra.T @ extra for extra in extras])
+    """The Gram matrix over each target's steps. Steps that targets share are summed once."""
+
+    def over(steps: np.ndarray) -> np.ndarray:
+        rows = block[steps]
+        return (rows.T @ rows).astype(np.float64)
+
+    usual = known.mean(0) >= 0.5
+    shared, masks = over(usual), {mask.tobytes(): mask for mask in known}
+    grams = {
+        # Subtracting most of a sum would leave little but its rounding error.
+        key: shared + over(mask & ~usual) - over(usual & ~mask)
+        if (usual & ~mask).sum() < mask.sum() / 2
+        else over(mask)
+        for key, mask in masks.items()
+    }
+    return np.array([grams[mask.tobytes()] for mask in known])

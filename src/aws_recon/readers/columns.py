@@ -102,6 +102,16 @@ def _units(table: Table, index: int, column: str, source: ObservationSource, tal
         stated = "fraction"  # METER's way to say so
     given = source.variables[column].units
     if given and stated and unit_of(given, column).scale != unit_of(stated, column).scale:
+        # A word of the name, as in TA_F, may mean something else; a unit in brackets does not.
+        explicit = unit_in("".join(re.findall(r"[(\[].*?[)\]]", name)), table.units[index], column)
+        # A rate and an amount can be the same thing: mm/h in an hourly file.
+        comparable = unit_of(given, column).seconds == unit_of(stated, column).seconds
+        if explicit and comparable and not source.variables[column].despite_header:
+            raise InputError(
+                f"{table.where}: the header gives {name!r} in {stated}, but the catalog says "
+                f"{given}. Remove `units` of {column}, so that each file's header decides. "
+                "If the header is wrong, add `despite_header: true`."
+            )
         tally.notes.append(f"{name} read as {given}, although its header says {stated}")
     mean = source.variables.get(variable.name)
     units = given or stated or (mean and mean.units)

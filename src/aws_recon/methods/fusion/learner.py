@@ -50,7 +50,8 @@ def evidence_of(
         rows += [standardised(agreed), *(standardised(series) * 0.5 for series in around)]
         rows.append(standardised(raw[main_rows(best.names)]) * 0.7)
         rows += [zeroed(scaled_anomalies(others[one])) * 0.7 for one in consensus.ranking[:3]]
-    inputs = np.ascontiguousarray(np.vstack(rows, dtype=np.float32).T)
+    inputs = np.empty((linear.shape[1], sum(map(len, rows))), np.float32)
+    np.concatenate(rows, out=inputs.T)
     return np.clip(inputs, -5, 5, out=inputs)
 
 
