@@ -1,11 +1,14 @@
 import datetime as dt
+import time
 
 import astral.sun
+import dask
 import numpy as np
 import pytest
 import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info
 
 import aws_recon
 from aws_recon.core import physics
@@ -13,6 +16,7 @@ from aws_recon.core.flags import Source
 from aws_recon.core.series import moving_mean, run_lengths, shifted
 from aws_recon.core.solar import sun_height, sun_over
 from aws_recon.core.station import Place, distance_km, nearest
+from aws_recon.core.tasks import task
 from aws_recon.core.timeline import DAY, HOUR, Timeline
 
 MOMENTS = st.datetimes(dt.datetime(1960, 1, 1), dt.datetime(2050, 1, 1))
@@ -56,6 +60,19 @@ def test_neighbours_are_found_across_the_date_line():
     places = [Place("a", 0, 179.5), Place("b", 0, -179.5), Place("c", 0, 177)]
     assert nearest(places, 1) == {"a": ["b"], "b": ["a"], "c": ["a"]}
     assert distance_km(*places[:2]) == pytest.approx(111.2, abs=0.1)
+
+
+def test_every_task_keeps_to_one_core_and_the_limit_is_lifted_after():
+    def cores(pause=0):
+        time.sleep(pause)
+        return {one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas"}
+
+    task(cores).compute()  # loads the libraries
+    before = cores()
+    for _ in range(5):  # the first task in is never the last out
+        seen = dask.compute(*(task(cores, pause) for pause in (0.01, 0.03, 0.02)), num_workers=3)
+        assert seen == ({1}, {1}, {1})
+        assert cores() == before
 
 
 def cube(**values):

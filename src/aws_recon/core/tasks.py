@@ -1,10 +1,7 @@
 """The thin layer between Datasets and per-station Dask tasks."""
 
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 from uuid import uuid4
 
@@ -13,8 +10,8 @@ import dask.array
 import numpy as np
 import xarray as xr
 from dask.delayed import Delayed
-from threadpoolctl import ThreadpoolController
 
+from aws_recon.core.blas import one_core
 from aws_recon.core.metadata import attributes, split_name
 from aws_recon.core.station import Place, places_of, station_from
 from aws_recon.core.timeline import Timeline
@@ -183,32 +180,6 @@ def _aligned(predictors: xr.Dataset, observations: xr.Dataset) -> xr.Dataset:
     return named.reindex(station=ids, time=observed.stamps)
 
 
-_limiting = threading.Lock()
-_limits: list[Any] = []
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  it brings its own BLAS, which must be loaded to be found
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-@contextmanager
-def _single_threaded_blas() -> Iterator[None]:
-    """The limit is the whole process's, so the first task in sets it and the last out lifts it."""
-    with _limiting:
-        _limits.append(_limits[0] if _limits else _blas().limit(limits=1))
-    try:
-        yield
-    finally:
-        with _limiting:
-            limit = _limits.pop()
-            if not _limits:
-                limit.restore_original_limits()
-
-
 def _on_one_core(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
-    # Threaded sums round differently, and results must not depend on the number of cores.
-    with _single_threaded_blas():
+    with one_core():
         return function(*args, **options)
