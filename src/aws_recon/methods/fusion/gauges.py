@@ -57,7 +57,9 @@ def _correlation(rows: np.ndarray, distance: np.ndarray) -> np.ndarray:
     shapes = np.exp(-distance[..., None] / _RANGES_KM)
     above = np.triu_indices(len(rows), 1)
     trust = pairs / (pairs + 200)
-    mixture = nnls(shapes[above] * trust[above][:, None], (measured * trust)[above])[0]
+    mixture = nnls(shapes[above] * trust[above][:, None], (measured * trust)[above], maxiter=5000)[
+        0
+    ]
     usual = np.minimum(shapes @ mixture, 0.98)
     blended = usual + 0.4 * trust * (measured - usual)
     np.fill_diagonal(blended, 1)

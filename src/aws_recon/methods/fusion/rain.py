@@ -164,5 +164,5 @@ def _blend(terms: np.ndarray, fallen: np.ndarray) -> np.ndarray:
     design = (terms * weight).T
     caution = np.sqrt(0.02 * np.square(design).sum(0).mean()) + 1e-9
     wanted = np.append(fallen * weight, caution * _USUAL_BLEND)
-    blend = nnls(np.vstack([design, caution * np.eye(len(terms))]), wanted)[0]
+    blend = nnls(np.vstack([design, caution * np.eye(len(terms))]), wanted, maxiter=5000)[0]
     return blend * (fallen.sum() + WET) / (blend @ terms.sum(1) + WET)
