@@ -5,7 +5,7 @@ from scipy.signal import lfilter
 
 from aws_recon.core.station import Arrays
 from aws_recon.methods.fusion.bridge import Bridge, lasting
-from aws_recon.methods.fusion.intervals import Spread
+from aws_recon.methods.fusion.intervals import SIGMAS, Spread
 from aws_recon.methods.fusion.model import Model
 
 _SHIFTS = 12
@@ -29,7 +29,7 @@ def departures(model: Model, spreads: dict[str, Spread], random: np.random.Gener
         level = lasting(at_edges[None], day)[0]
         told = level + Bridge.fit(at_edges - level, day).across(at_edges - level)
         unexplained = np.sqrt(model.hint.unexplained[model.row_of(column)])
-        drawn[column] = (borrowed - told) * size * unexplained + sway * spread.added / 1.645
+        drawn[column] = (borrowed - told) * size * unexplained + sway * spread.added / SIGMAS
     return drawn
 
 

@@ -18,6 +18,7 @@ from aws_recon.methods.fusion.learner import LEAST_STEPS
 from aws_recon.methods.fusion.model import Model, Rehearsal
 from aws_recon.methods.fusion.perceptron import BATCH, train
 
+SIGMAS = 1.645  # standard deviations from the middle of a normal 90% interval to its end
 _DEPTH_CLASSES = np.array([0.6, 0.9, 1.6, 3.2, 8, 24, 72])
 
 
@@ -140,4 +141,4 @@ def _unrehearsed(model: Model, column: str, row: int, errors: np.ndarray) -> np.
     unknown = variable.variability * (0.3 if guided else 1.0)
     variance = model.strangeness[row] * (0.5 * typical**2 + unknown**2)
     variance += typical**2 * 10 / (days + 3) + variable.variability**2 / (1 + days**2)
-    return 1.645 * np.sqrt(variance)
+    return SIGMAS * np.sqrt(variance)
