@@ -29,7 +29,9 @@ def standard_pressure(elevation: float) -> float:
 
 def bearing(sine: np.ndarray, cosine: np.ndarray) -> np.ndarray:
     """Degrees in [0, 360), clockwise from north."""
-    return np.rad2deg(np.arctan2(sine, cosine)) % 360 % 360  # -1e-20 % 360 rounds to 360
+    degrees = np.rad2deg(np.arctan2(sine, cosine))
+    degrees = np.where(degrees <= 0, degrees + 360, degrees)  # many times faster than %
+    return np.where(degrees == 360, 0, degrees)
 
 
 def wind_direction(eastward: np.ndarray, northward: np.ndarray) -> np.ndarray:

@@ -6,12 +6,13 @@ its digits are then read for all rows together.
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.lib.stride_tricks import sliding_window_view
 
 from aws_recon.errors import InputError
 from aws_recon.readers.spellings import spelling_of
@@ -19,7 +20,6 @@ from aws_recon.readers.spellings import spelling_of
 DAY = 86400  # seconds
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _EXCEL_1970 = 25569  # days
-_SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
 
 Fields = dict[str, np.ndarray]  # by name, a number for each row; -1 where the row has none
 
@@ -97,36 +97,45 @@ def _whole_numbers(cells: pa.Array) -> pa.Array:
 def _fields(text: pa.Array, form: str | None) -> tuple[Fields, np.ndarray]:
     count = len(text)
     fields: Fields = defaultdict(lambda: np.full(count, -1, np.int32))
-    if not count or text.buffers()[2] is None:
-        return {}, np.zeros(count, bool)
-    _, bounds, letters = text.buffers()
-    starts = np.frombuffer(bounds, np.int32)[text.offset : text.offset + count]
-    zeroed = pa.py_buffer(letters.to_pybytes().translate(_SHAPE))
-    shapes = pa.Array.from_buffers(pa.binary(), count, [None, bounds, zeroed], offset=text.offset)
-    coded = shapes.dictionary_encode()
-    codes, digits = coded.indices.to_numpy(), np.frombuffer(letters, np.uint8)
-    distinct = coded.dictionary.to_pylist()
-    for code, shape in enumerate(distinct):
+    has_digits = np.zeros(count, bool)
+    for shape, rows, digits in _by_shape(text):
+        has_digits[rows] = b"0" in shape
         written = shape.decode("utf-8", "replace")
         spelling = spelling_of(written.lower(), form) if len(shape) < 80 else None
         if spelling is None:
             continue
-        rows = slice(None) if len(distinct) == 1 else np.flatnonzero(codes == code)
-        if len(distinct) == 1:
-            matrix = digits[starts[0] :][: count * len(shape)].reshape(count, -1)
-        else:
-            matrix = digits[starts[rows, None] + np.arange(len(shape))]
         for name, (start, stop) in spelling.spans.items():
             first = len(written[:start].encode())
-            value: np.ndarray = np.zeros(len(matrix), np.int64 if stop - start > 4 else np.int16)
+            value: np.ndarray = np.zeros(len(digits), np.int64 if stop - start > 4 else np.int16)
             for place in range(first, first + stop - start):
-                value = value * 10 + (matrix[:, place] - 48)
+                value = value * 10 + digits[:, place]
             if name == "fraction":
                 value = np.round(value * (DAY / 10 ** (stop - start)))
             fields[name][rows] = value
         for name, number in spelling.fixed.items():
             fields[name][rows] = max(number, 0)
-    return dict(fields), np.array([b"0" in shape for shape in distinct])[codes]
+    return dict(fields), has_digits
+
+
+def _by_shape(text: pa.Array) -> Iterator[tuple[bytes, slice | np.ndarray, np.ndarray]]:
+    """Each text with its digits made 0, the rows like it, and their digits by row and place."""
+    _, offsets, data = text.buffers()
+    if not len(text) or data is None:
+        return
+    bounds = np.frombuffer(offsets, np.int32)[text.offset :][: len(text) + 1]
+    letters, bounds = np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
+    digits = letters - ord("0")
+    digits *= (digits < 10).view(np.uint8)
+    zeroed, width = letters - digits, bounds[1]
+    if width and (np.diff(bounds) == width).all() and (zeroed[width:] == zeroed[:-width]).all():
+        yield zeroed[:width].tobytes(), slice(None), digits.reshape(-1, width)
+        return
+    buffers = [None, pa.py_buffer(bounds), pa.py_buffer(zeroed)]
+    coded = pa.Array.from_buffers(pa.binary(), len(text), buffers).dictionary_encode()
+    order = np.argsort(codes := coded.indices.to_numpy(), kind="stable")
+    groups = np.split(order, np.cumsum(np.bincount(codes))[:-1])
+    for shape, rows in zip(coded.dictionary.to_pylist(), groups, strict=True):
+        yield shape, rows, sliding_window_view(digits, len(shape))[bounds[rows]]
 
 
 def _days(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

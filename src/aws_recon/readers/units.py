@@ -5,6 +5,7 @@ per logging interval.
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -97,6 +98,7 @@ MISSING_MARKS = (  # what loggers and archives usually write for no value
     -99999, -9999.9, -9999, -7999, -6999, -999.9, -999, -99.9, -99, 999, 999.9, 6999, 7999, 9999,
     9999.9, 99999,
 )  # fmt: skip
+_NO_EVIDENCE = np.array([0, *MISSING_MARKS])[:, None]  # of a unit
 # Names that Campbell's program generator gives, with the unit in them.
 _CAMPBELL = {"airtc": "degC", "airtf": "degF", "slrw": "W/m2", "slrkw": "kW/m2", "slrmj": "MJ/m2"}
 # Which quantile of a file's values lies between which bounds, in any climate.
@@ -137,24 +139,26 @@ def unit_in(name: str, stated: str, column: str) -> str | None:
 
 def likelier_unit(values: np.ndarray, intervals: np.ndarray, unit: Unit, column: str) -> str | None:
     """Another unit, if the values cannot be in this one and can be in that."""
-    fitting = possible_units(values, intervals, column, unit)
-    return None if not fitting or unit in fitting else fitting[0].name
+    first = next(possible_units(values, intervals, column, unit), unit)
+    return None if first is unit else first.name
 
 
 def possible_units(
-    values: np.ndarray, intervals: np.ndarray, column: str, *also: Unit
-) -> list[Unit]:
+    values: np.ndarray, intervals: np.ndarray, column: str, *first: Unit
+) -> Iterator[Unit]:
     """Those in which the values would be weather."""
     variable = known.COLUMNS[column]
-    units = [*UNITS[variable], *also]
+    units = (*first, *UNITS[variable])
+    if variable not in _USUAL:
+        return iter(units)
     every = slice(None, None, len(values) // 300 | 1)
-    values, intervals = values[every], intervals[every]
-    rows = np.flatnonzero((values > -99) & (values != 0) & ~np.isin(values, MISSING_MARKS))
-    if variable not in _USUAL or not len(rows):
-        return units
+    values, intervals = values[every].copy(), intervals[every]
+    rows = np.flatnonzero((values > -99) & (values != _NO_EVIDENCE).all(0))
+    if not len(rows):
+        return iter(units)
     quantile, low, high = _USUAL[variable]
-    row = rows[np.argsort(values[rows])][[int(quantile * (len(rows) - 1))]]
-    return [unit for unit in units if low < unit.convert(values[row], intervals[row])[0] < high]
+    row = rows[np.argsort(values[rows])[int(quantile * (len(rows) - 1))]]
+    return (unit for unit in units if low < unit.convert(values[row], intervals[row]) < high)
 
 
 def _spelled(text: str, column: str) -> Unit | None:
