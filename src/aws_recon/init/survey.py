@@ -9,9 +9,11 @@ from aws_recon.catalog.observations import Header, Time, preset
 from aws_recon.errors import InputError
 from aws_recon.init.vocabulary import station_column, time_columns
 from aws_recon.readers import text as texts
+from aws_recon.readers.headers import HEAD_BYTES, head_of
 from aws_recon.readers.month_rows import by_day, day_columns
 from aws_recon.readers.nesa import RECORD, nesa_table
-from aws_recon.readers.table import HEAD_BYTES, Layout, Table, head_of, tables_in
+from aws_recon.readers.table import Layout, Table
+from aws_recon.readers.tables import tables_in
 from aws_recon.readers.times import DAY, AmbiguousDates, stamps_of
 
 # Text that the first lines of each format hold, as `plain` writes it.

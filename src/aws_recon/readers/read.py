@@ -14,11 +14,13 @@ from aws_recon.catalog.observations import ObservationSource
 from aws_recon.errors import InputError
 from aws_recon.readers.columns import Mapped, Tally, mapped_columns, values_of
 from aws_recon.readers.files import SourceFile, unknown_station
+from aws_recon.readers.headers import HEAD_BYTES
 from aws_recon.readers.month_rows import by_day
 from aws_recon.readers.nesa import nesa_table
 from aws_recon.readers.netcdf import netcdf_pieces
 from aws_recon.readers.reading import Piece, Reading, Stamp
-from aws_recon.readers.table import HEAD_BYTES, Layout, Table, fact, tables_in
+from aws_recon.readers.table import Layout, Table, fact
+from aws_recon.readers.tables import tables_in
 from aws_recon.readers.text import is_workbook, read_bytes, utf8
 from aws_recon.readers.times import DAY, Stamps, check_day_and_month, stamps_of
 from aws_recon.readers.zones import to_utc

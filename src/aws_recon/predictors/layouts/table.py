@@ -16,7 +16,8 @@ from aws_recon.predictors.layouts.table_times import TIME_COLUMNS, refuse_repeat
 from aws_recon.predictors.products import Field, Product, converted
 from aws_recon.predictors.track import Point, Track
 from aws_recon.readers.numbers import marks_in, numbers
-from aws_recon.readers.table import Layout, Table, tables_in
+from aws_recon.readers.table import Layout, Table
+from aws_recon.readers.tables import tables_in
 
 _LATITUDE, _LONGITUDE = ("latitude", "lat"), ("longitude", "lon", "long")
 _STATION = ("station", "station_id", "name", "site", "coord_id", "point_id")
