@@ -27,10 +27,16 @@ class Sun:
         The peak is BSRN's physically possible limit. Clouds focus light for minutes only, so a
         mean stays below BSRN's limit for the extremely rare, here with the sun at its highest.
         """
-        direct = self.normal * self.highest**1.2
         if peak:
-            return 1.5 * direct + 100
+            return _peak(self.normal, self.highest)
+        direct = self.normal * self.highest**1.2
         return np.minimum(1.2 * direct + 50, 1.2 * self.top_of_atmosphere + 50)
+
+
+def peak_ceiling(timeline: Timeline, latitude: float, longitude: float) -> np.ndarray:
+    """`Sun.ceiling(peak=True)`, without the cost of the rest of `Sun`."""
+    level, swing, angle, normal = _orbit(timeline.middles, latitude, longitude)
+    return _peak(normal, np.maximum(_highest(level, swing, angle, timeline), 0))
 
 
 def sun_height(times: np.ndarray, latitude: float, longitude: float) -> np.ndarray:
@@ -42,8 +48,7 @@ def sun_height(times: np.ndarray, latitude: float, longitude: float) -> np.ndarr
 def sun_over(timeline: Timeline, latitude: float, longitude: float) -> Sun:
     level, swing, angle, normal = _orbit(timeline.middles, latitude, longitude)
     half = np.pi / timeline.steps_per_day
-    closest_to_noon = np.maximum(np.abs(angle) - half, 0)
-    highest = level + swing * np.cos(closest_to_noon)
+    highest = _highest(level, swing, angle, timeline)
     sunset = np.arccos(np.clip(-level / np.maximum(swing, 1e-12), -1, 1))
 
     def received(until: np.ndarray) -> np.ndarray:
@@ -60,6 +65,17 @@ def sun_over(timeline: Timeline, latitude: float, longitude: float) -> Sun:
         normal=normal,
         dark=highest < _SUNRISE,
     )
+
+
+def _peak(normal: np.ndarray, highest: np.ndarray) -> np.ndarray:
+    return 1.5 * (normal * highest**1.2) + 100
+
+
+def _highest(
+    level: np.ndarray, swing: np.ndarray, angle: np.ndarray, timeline: Timeline
+) -> np.ndarray:
+    closest_to_noon = np.maximum(np.abs(angle) - np.pi / timeline.steps_per_day, 0)
+    return level + swing * np.cos(closest_to_noon)
 
 
 def _orbit(

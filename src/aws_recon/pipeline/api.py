@@ -9,10 +9,11 @@ import xarray as xr
 from aws_recon.catalog.load import load_catalog
 from aws_recon.core.metadata import split_name
 from aws_recon.core.tasks import opaque, task
+from aws_recon.core.variables import COLUMNS
 from aws_recon.cube.build import build_station
 from aws_recon.pipeline.cluster import compute
 from aws_recon.pipeline.cubes import blank, described, frame_of
-from aws_recon.pipeline.ingest import axis_of, far_from_the_rest, on_axis
+from aws_recon.pipeline.ingest import axis_of, far_from_the_rest, place
 from aws_recon.pipeline.outputs import OBSERVATIONS, RECONSTRUCTION
 from aws_recon.pipeline.results import open_result
 from aws_recon.pipeline.run import opened
@@ -56,12 +57,21 @@ def read_observations(catalog_path: str | os.PathLike[str]) -> xr.Dataset:
     for error in far_from_the_rest(catalog, spans).values():
         raise error
     timeline = axis_of(catalog, spans)
-    rows = [on_axis(built.pop(one).arrays, spans[one][0], timeline.stamps) for one in spans]
-    types = {name: array.dtype for row in rows for name, array in row.items()}
-    cube = frame_of(catalog, list(spans), timeline)
+    rows = [(built[one].arrays, spans[one][0]) for one in spans]
+    types = {name: array.dtype for arrays, _ in rows for name, array in arrays.items()}
+    flagged = {
+        column
+        for column in COLUMNS
+        if any(np.any(arrays.get(f"{column}_sample_qc", 0)) for arrays, _ in rows)
+    }
+    variables = {}
     for name, dtype in types.items():
         column, role = split_name(name)
-        if not role or any(np.any(row.get(f"{column}_sample_qc", 0)) for row in rows):
-            data = np.stack([row.get(name, blank(dtype, len(timeline))) for row in rows])
-            cube[name] = (("station", "time"), data, described(catalog, name))
-    return cube
+        if not role or column in flagged:
+            data = blank(dtype, len(rows) * len(timeline)).reshape(len(rows), -1)
+            for row, (arrays, first) in zip(data, rows, strict=True):
+                if name in arrays:
+                    place(arrays.pop(name), first, timeline.stamps, row)
+            variables[name] = (("station", "time"), data, described(catalog, name))
+    frame = frame_of(catalog, list(spans), timeline)
+    return xr.Dataset(variables, frame.coords, frame.attrs)

@@ -109,12 +109,10 @@ def far_from_the_rest(catalog: Catalog, spans: Mapping[str, Span]) -> Errors:
     }
 
 
-def on_axis(arrays: Arrays, first: np.datetime64, stamps: np.ndarray) -> Arrays:
-    start, placed = int(np.searchsorted(stamps, first)), {}
-    for name, array in arrays.items():
-        placed[name] = blank(array.dtype, len(stamps))
-        placed[name][start : start + len(array)] = array
-    return placed
+def place(array: np.ndarray, first: np.datetime64, stamps: np.ndarray, row: np.ndarray) -> None:
+    """Put a station's own steps, which begin at `first`, into a row that lies on `stamps`."""
+    start = np.searchsorted(stamps, first)
+    row[start : start + len(array)] = array
 
 
 def ingest_table(observations: Observations) -> pd.DataFrame:
@@ -164,7 +162,11 @@ def _built(files: Sequence[Part], station: str, catalog: Catalog) -> Ingested:
 
 
 def _aligned(built: Part, first: np.datetime64, stamps: np.ndarray) -> Arrays:
-    return on_axis(built.arrays(), first, stamps)
+    rows = {}
+    for name, array in built.arrays().items():
+        rows[name] = blank(array.dtype, len(stamps))
+        place(array, first, stamps, rows[name])
+    return rows
 
 
 def _save(slot: Slot, ingested: Ingested) -> None:

@@ -4,14 +4,16 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache, cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from aws_recon.catalog.base import Section
 from aws_recon.core.flags import Check
+from aws_recon.core.solar import peak_ceiling
 from aws_recon.core.station import Arrays, Place, Station
-from aws_recon.core.timeline import Timeline
+from aws_recon.core.timeline import HOUR, Timeline
 from aws_recon.core.variables import COLUMNS, VARIABLES, Variable
 from aws_recon.qc.expectation import Expectation
 
@@ -64,13 +66,35 @@ class Case:
 
 
 @dataclass(frozen=True, eq=False)
-class Samples:
-    """One column as the logger wrote it, at any spacing."""
+class Logger:
+    """Where and when samples were taken, at any spacing. All their columns share it."""
 
     place: Place
     times: np.ndarray  # datetime64[ns], the end of each sample
+
+    @cached_property
+    def hourly(self) -> bool:
+        """Whether it usually logs at least once an hour."""
+        return bool(2 * np.count_nonzero(np.diff(self.times) <= HOUR) >= max(len(self.times), 2))
+
+    @cached_property
+    def peak_radiation(self) -> np.ndarray:
+        return peak_ceiling(Timeline.hourly(self.times), self.place.latitude, self.place.longitude)
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """One column as the logger wrote it."""
+
+    logger: Logger
     column: str
     values: np.ndarray  # NaN where an earlier test rejected the sample
+
+    @cached_property
+    def known(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that have a value, and those values."""
+        rows = np.flatnonzero(np.isfinite(self.values))
+        return rows, self.values if len(rows) == len(self.values) else self.values[rows]
 
 
 class Test(Section):
@@ -90,5 +114,6 @@ class Test(Section):
         return None
 
 
+@cache
 def name_of(check: Check) -> str:
     return str(check.name).lower()

@@ -4,21 +4,28 @@ import numpy as np
 
 from aws_recon.catalog.qc import QcSettings
 from aws_recon.core.station import Arrays, Place
-from aws_recon.qc.base import Samples, Stage
+from aws_recon.qc.base import Logger, Samples, Test
+from aws_recon.qc.checks import TESTS
 from aws_recon.qc.selection import Selection
+
+_TESTS = sorted(
+    (test for test in TESTS.values() if test.find_in_samples is not Test.find_in_samples),
+    key=lambda test: test.stage,
+)
 
 
 def screen(times: np.ndarray, values: Arrays, place: Place, settings: QcSettings) -> Arrays:
     """For each column, the bits of the tests that each sample fails. Any bit rejects it."""
-    failed = {}
+    logger, failed = Logger(place, times), {}
     for column, series in values.items():
         bits = failed[column] = np.zeros(len(times), np.uint32)
+        samples = Samples(logger, column, series)
         selection = Selection.of(settings, place.id, column)
-        for test in selection.tests(*Stage):
-            if selection.action(type(test)) != "reject":
+        for test in _TESTS:
+            if selection.action(test) != "reject":
                 continue
-            found = test.find_in_samples(Samples(place, times, column, series))
-            if found is not None:
+            found = selection.tuned(test).find_in_samples(samples)
+            if found is not None and found.any():
                 bits[found] |= np.uint32(test.check)
-                series = np.where(found, np.nan, series)
+                samples = Samples(logger, column, np.where(found, np.nan, samples.values))
     return failed

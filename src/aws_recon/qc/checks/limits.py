@@ -8,9 +8,7 @@ from pydantic import Field, model_validator
 
 from aws_recon.core.flags import Check
 from aws_recon.core.physics import standard_pressure
-from aws_recon.core.solar import sun_over
 from aws_recon.core.station import Place
-from aws_recon.core.timeline import HOUR, Timeline
 from aws_recon.core.variables import (
     COLUMNS,
     HUMIDITY,
@@ -65,12 +63,10 @@ class Range(Test):
             yield Finding(self._outside(case.column, case.values, low, high))
 
     def find_in_samples(self, samples: Samples) -> np.ndarray:
-        place, column, values = samples.place, samples.column, samples.values
-        hourly = len(values) > 1 and bool(np.median(np.diff(samples.times)) <= HOUR)
-        low, high = _limits(column, place, hourly)
-        if COLUMNS[column].follows_sun and hourly:
-            sun = sun_over(Timeline.hourly(samples.times), place.latitude, place.longitude)
-            return self._outside(column, values, low, sun.ceiling(peak=True))
+        logger, column, values = samples.logger, samples.column, samples.values
+        low, high = _limits(column, logger.place, logger.hourly)
+        if COLUMNS[column].follows_sun and logger.hourly:
+            return self._outside(column, values, low, logger.peak_radiation)
         return self._outside(column, values, low, high)
 
     def _outside(

@@ -55,23 +55,26 @@ class Spike(Test):
 
     def find_in_samples(self, samples: Samples) -> np.ndarray:
         found = np.zeros(len(samples.values), bool)
-        steps, variable = np.flatnonzero(np.isfinite(samples.values)), COLUMNS[samples.column]
-        values, size = samples.values[steps], self._size(samples.column)
-        if not (np.abs(np.diff(values)) >= size).any():
+        (steps, values), times = samples.known, samples.logger.times
+        variable, size = COLUMNS[samples.column], self._size(samples.column)
+        changes = np.diff(values)
+        jumps = np.flatnonzero(np.abs(changes) >= size)
+        if not len(jumps) or len(values) < 3:
             return found
-        size = max(size, self.sigmas * spread(np.diff(values)) * (len(steps) >= FEWEST_STEPS))
-        for width in WIDTHS:
-            height = excursions(values, width)
-            starts = np.flatnonzero(np.abs(height) >= size)
-            before = steps[np.maximum(starts - 1, 0)]
-            after = steps[np.minimum(starts + width, len(steps) - 1)]
-            minutes = (samples.times[after] - samples.times[before]) / np.timedelta64(1, "m")
+        size = max(size, self.sigmas * spread(changes) * (len(steps) >= FEWEST_STEPS))
+        candidates = np.append(0, jumps + 1)  # a spike begins with a jump, or with the record
+        for width in WIDTHS[: len(values) - 1]:
+            starts = candidates[candidates <= len(values) - width]
+            around = starts + np.arange(-1, width + 1)[:, None]
+            beyond_ends = (around < 0) | (around == len(values))
+            height = _excursion(np.where(beyond_ends, np.nan, values.take(around, mode="clip")))
+            before, after = times[steps.take(around[[0, -1]], mode="clip")]
+            minutes = (after - before) / np.timedelta64(1, "m")
             # Within 20 minutes nothing real comes and goes; within an hour, a squall can.
-            squall = np.sign(height[starts]) == SQUALL[variable]
+            squall = np.sign(height) == SQUALL[variable]
             brief = minutes <= np.where(squall, 20, 60)
-            one_sided = (starts == 0) | (starts + width == len(steps))
-            least = size * np.where(brief & ~one_sided, 1, BEYOND_WEATHER)
-            spikes = (np.abs(height[starts]) >= least) & (minutes <= 60 * (width + 1))
+            least = size * np.where(brief & ~beyond_ends.any(0), 1, BEYOND_WEATHER)
+            spikes = (np.abs(height) >= least) & (minutes <= 60 * (width + 1))
             found[steps[_blocks(starts[spikes], width)]] = True
         return found
 
@@ -107,12 +110,17 @@ def excursions(values: np.ndarray, width: int) -> np.ndarray:
     count = len(values) - width + 1
     if count < 2 or len(values) < 3:
         return np.zeros(len(values))
-    block = [values[lag : lag + count] for lag in range(width)]
-    before = np.concatenate([[np.nan], values[: count - 1]])
-    after = np.concatenate([values[width:], [np.nan]])
-    above = np.minimum.reduce(block) - np.fmax(before, after)
-    below = np.maximum.reduce(block) - np.fmin(before, after)
-    return np.pad(np.maximum(above, 0) + np.minimum(below, 0), (0, width - 1))
+    padded = np.concatenate([[np.nan], values, [np.nan]])
+    lags = np.lib.stride_tricks.sliding_window_view(padded, count)
+    return np.pad(_excursion(lags), (0, width - 1))
+
+
+def _excursion(lags: np.ndarray) -> np.ndarray:
+    """Of the inner rows, against the first and the last."""
+    before, block, after = lags[0], lags[1:-1], lags[-1]
+    above = block.min(0) - np.fmax(before, after)
+    below = block.max(0) - np.fmin(before, after)
+    return np.maximum(above, 0) + np.minimum(below, 0)
 
 
 def _blocks(starts: np.ndarray, width: int) -> np.ndarray:

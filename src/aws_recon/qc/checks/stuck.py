@@ -79,17 +79,22 @@ class Stuck(Test):
 
     def find_in_samples(self, samples: Samples) -> np.ndarray | None:
         """Only runs too long for any resolution. A daily mean would hide them."""
-        variable, steps = COLUMNS[samples.column], np.flatnonzero(np.isfinite(samples.values))
-        if variable not in NEVER_STILL:
+        if (variable := COLUMNS[samples.column]) not in NEVER_STILL:
             return None
-        values, times = samples.values[steps], samples.times[steps]
-        low, high, slack = NEVER_STILL[variable]
-        same = (np.diff(values) == 0) & (np.diff(times) <= HOUR)
-        starts, ends = runs(same & (values[1:] >= low) & (values[1:] < high))
-        long = times[ends] - times[starts] >= slack * np.timedelta64(self.duration)
+        (steps, values), (low, high, slack) = samples.known, NEVER_STILL[variable]
+        same, least = values[1:] == values[:-1], slack * np.timedelta64(self.duration)
+        # Few runs last that long, so only those are looked at for their level and their gaps.
+        starts, ends = runs(same)
+        several = np.flatnonzero(ends - starts >= least // HOUR)
+        starts, ends = starts[several], ends[several]
+        times = samples.logger.times
+        long = (times[steps[ends]] - times[steps[starts]] >= least) & (values[ends] >= low)
+        long &= values[ends] < high
         found = np.zeros(len(samples.values), bool)
         for start, end in zip(starts[long], ends[long], strict=True):
-            found[steps[start : end + 1]] = True
+            run = steps[start : end + 1]
+            for first, last in zip(*runs(np.diff(times[run]) <= HOUR), strict=True):
+                found[run[first : last + 1]] = times[run[last]] - times[run[first]] >= least
         return found
 
     def _at_rest(self, case: Case, levels: np.ndarray) -> tuple[np.ndarray, timedelta | None]:
