@@ -65,6 +65,11 @@ def cluster(workers: int | None = None, scheduler: str | None = None) -> Iterato
         yield
 
 
+def keep_to_threads() -> None:
+    """For a job that would be done before worker processes have started."""
+    _pool.get(_Pool()).start = None
+
+
 def current_client() -> Client | None:
     """The client that tasks would go to now."""
     if pool := _pool.get(None):

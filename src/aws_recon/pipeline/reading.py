@@ -1,6 +1,7 @@
 """The first half of the `ingest` stage: each file is read once, and its samples are cached."""
 
 import json
+import os
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -20,6 +21,9 @@ from aws_recon.readers.read import read_file
 from aws_recon.readers.reading import Reading
 
 _TRIES = 3
+_SMALL = 256 << 20  # bytes of text, which threads ingest while processes would be starting
+_TEXT = (".csv", ".dat", ".txt", ".tsv")
+_PACKED = 20  # a byte of a workbook or an archive takes as long as this many of text
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,16 @@ def read_files(work: Work, files: list[SourceFile]) -> Readings:
             raise unknown_station(station, named[name].url, ids)
     by_file = {part.notes["report"]["file"]: sums[named[name].url] for name, part in parts.items()}
     return Readings(list(parts.values()), by_file)
+
+
+def quickly_read(files: list[SourceFile]) -> bool:
+    if not all(os.path.isfile(file.url) for file in files):
+        return False
+    sizes = (
+        os.path.getsize(file.url) * (1 if file.url.lower().endswith(_TEXT) else _PACKED)
+        for file in files
+    )
+    return sum(sizes) < _SMALL
 
 
 def load_reading(part: Part, station: str) -> Reading:

@@ -18,6 +18,7 @@ from aws_recon.export.spreadsheet import csv_bytes
 from aws_recon.methods.finish import layout as fill_layout
 from aws_recon.methods.registry import require_libraries
 from aws_recon.pipeline import deliver, extract, neighbours, preflight, summary
+from aws_recon.pipeline.cluster import keep_to_threads
 from aws_recon.pipeline.cubes import Cube, described, frame_of, network_from
 from aws_recon.pipeline.folder import SCRATCH, Folder, folder_at
 from aws_recon.pipeline.ingest import Observations, ingest, ingest_table
@@ -33,6 +34,7 @@ from aws_recon.pipeline.outputs import (
     refuse_foreign,
 )
 from aws_recon.pipeline.progress import say
+from aws_recon.pipeline.reading import quickly_read
 from aws_recon.pipeline.stages import STAGES
 from aws_recon.pipeline.store import Schema
 from aws_recon.pipeline.tables import TABLE, joined
@@ -96,6 +98,8 @@ class Run:
         stages = STAGES[: STAGES.index(until) + 1]
         if "fill" in stages:
             require_libraries(self.catalog.fill)
+        if until == "ingest" and quickly_read(self._files):
+            keep_to_threads()
         basis = self._basis(until)  # the long work, before any draft takes up space
         for stage in stages:
             getattr(self, f"_draft_{stage}")(self._basis(stage))

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 Stamp = Literal["start", "end", "date"]
 
@@ -38,25 +39,30 @@ class Reading:
         return replace(self, pieces=[piece for piece in self.pieces if piece.station == station])
 
     def to_bytes(self) -> bytes:
-        """An Arrow stream of one column, with a batch for each array. Times are exact in it."""
-        pieces = [vars(one) | {"times": None, "values": list(one.values)} for one in self.pieces]
-        about = json.dumps(vars(self) | {"pieces": pieces})
-        schema = pa.schema([("value", pa.float64())], {"reading": about})
+        """A Parquet table of the pieces, end to end. Its dictionaries suit a logger's values."""
+        pieces = [
+            vars(one) | {"times": len(one.times), "values": list(one.values)} for one in self.pieces
+        ]
+        tables = [pa.table({"times": one.times} | one.values) for one in self.pieces]
+        table = pa.concat_tables(tables or [pa.table({})], promote_options="default")
         sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(
-            sink, schema, options=pa.ipc.IpcWriteOptions(compression="zstd")
-        ) as out:
-            for piece in self.pieces:
-                for array in (piece.times.astype(float), *piece.values.values()):
-                    out.write_batch(pa.record_batch([array], schema))
+        pq.write_table(
+            table.replace_schema_metadata({"reading": json.dumps(vars(self) | {"pieces": pieces})}),
+            sink,
+            compression="lz4",
+            use_dictionary=table.column_names[1:],
+            column_encoding={"times": "DELTA_BINARY_PACKED"},
+            write_statistics=False,
+        )
         return sink.getvalue().to_pybytes()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Reading":
-        stream = pa.ipc.open_stream(data)
-        about = json.loads(stream.schema.metadata[b"reading"])
-        arrays = (batch[0].to_numpy() for batch in stream)
+        table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+        about, start = json.loads(table.schema.metadata[b"reading"]), 0
         for piece in about["pieces"]:
-            piece["times"] = next(arrays).astype(np.int64)
-            piece["values"] = {column: next(arrays) for column in piece["values"]}
+            rows = table.slice(start, piece["times"])
+            piece["times"] = rows["times"].to_numpy()
+            piece["values"] = {column: rows[column].to_numpy() for column in piece["values"]}
+            start += len(rows)
         return cls(**about | {"pieces": [Piece(**piece) for piece in about["pieces"]]})

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import scipy  # loads `signal`, which takes half a second, only where it is used
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.linalg import solve_toeplitz, solveh_banded
 from scipy.optimize import nnls
-from scipy.signal import lfilter
 
 from aws_recon.core.series import zeroed
 
@@ -71,7 +71,11 @@ def _fading_mean(values: np.ndarray, known: np.ndarray, span: float, doubt: floa
     """Two-sided exponential mean, drawn towards 0 as if by `doubt` more values."""
     both = np.stack([values, known.astype(values.dtype)]) + 1e-12  # denormal numbers are slow
     taps = np.ones(1, values.dtype), np.array([1, -np.exp(-1 / span)], values.dtype)
-    total, weight = lfilter(*taps, both) + lfilter(*taps, both[..., ::-1])[..., ::-1] - both
+    total, weight = (
+        scipy.signal.lfilter(*taps, both)
+        + scipy.signal.lfilter(*taps, both[..., ::-1])[..., ::-1]
+        - both
+    )
     return total / (weight + doubt)
 
 
