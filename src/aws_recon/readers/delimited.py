@@ -55,7 +55,7 @@ def _filled(table: Table, data: bytes, offset: int, separator: str, layout: Layo
         try:
             cells, ragged = _parsed(body, kind, separator, table, layout)
         except pa.ArrowInvalid:
-            if _header_returns(table, data, offset):
+            if _header_returns(table, data[offset:], layout):
                 return None
             continue
         stamps = cells[table.time[0]]
@@ -111,9 +111,11 @@ def _in_one_piece(column: pa.ChunkedArray) -> pa.Array:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
-def _header_returns(table: Table, data: bytes, offset: int) -> bool:
-    body = data[offset:].lower()
-    return any(table.names[index].split()[-1].encode().lower() in body for index in table.time)
+def _header_returns(table: Table, body: bytes, layout: Layout) -> bool:
+    """Whether it may. Of a name that begins in the rows above, only the last word need return."""
+    names = (table.names[index].encode().lower().split() for index in table.time)
+    body, first = body.lower(), -1 if layout.header.above else 0
+    return any(all(word in body for word in words[first:]) for words in names)
 
 
 def _all_damaged(

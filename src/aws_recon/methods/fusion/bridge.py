@@ -71,11 +71,8 @@ def _fading_mean(values: np.ndarray, known: np.ndarray, span: float, doubt: floa
     """Two-sided exponential mean, drawn towards 0 as if by `doubt` more values."""
     both = np.stack([values, known.astype(values.dtype)]) + 1e-12  # denormal numbers are slow
     taps = np.ones(1, values.dtype), np.array([1, -np.exp(-1 / span)], values.dtype)
-    total, weight = (
-        scipy.signal.lfilter(*taps, both)
-        + scipy.signal.lfilter(*taps, both[..., ::-1])[..., ::-1]
-        - both
-    )
+    forward, backward = (scipy.signal.lfilter(*taps, one) for one in (both, both[..., ::-1]))
+    total, weight = forward + backward[..., ::-1] - both
     return total / (weight + doubt)
 
 
