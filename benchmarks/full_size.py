@@ -9,7 +9,8 @@ import time
 from pathlib import Path
 
 import xarray as xr
-from measured_run import measured_run, table, write_files
+from measured_run import measured_run, write_files
+from printing import print_header, print_row
 
 from aws_recon.core.variables import VARIABLES
 from aws_recon.demo.simulate import Simulation
@@ -44,9 +45,10 @@ def main() -> None:
     rest = first.seconds - sum(first.stages.values())
     stages = first.stages | {"Starting, checksums and stores": rest, "**All**": first.seconds}
     years = given.stations * given.years
-    print(f"{given.stations} stations, {given.years:g} years, {given.workers} workers\n")
-    rows = [[name, f"{taken:.1f}", f"{taken / years:.3f}"] for name, taken in stages.items()]
-    print(table(["Stage", "Seconds", "Per station-year"], rows), flush=True)
+    print(f"{given.stations} stations, {given.years:g} years, {given.workers} workers")
+    print_header("Stage", "Seconds", "Per station-year")
+    for name, taken in stages.items():
+        print_row(name, f"{taken:.1f}", f"{taken / years:.3f}")
 
     again = measured_run(catalog, out, given.workers)
     store = out / "reconstruction.zarr"
@@ -60,7 +62,9 @@ def main() -> None:
         "Reading one station's record": f"{read_seconds(store, station=-1):.2f} s",
         "Reading one day of all stations": f"{read_seconds(store, time=slice(240, 264)):.2f} s",
     }
-    print(table(["Measure", "Figure"], [list(fact) for fact in facts.items()]))
+    print_header("Measure", "Figure")
+    for fact in facts.items():
+        print_row(*fact)
 
 
 if __name__ == "__main__":

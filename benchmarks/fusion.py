@@ -13,7 +13,8 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from networks import MEANS, load, peer, print_header, print_row, yardstick
+from networks import MEANS, load, peer, yardstick
+from printing import print_header, print_row
 
 import aws_recon
 from aws_recon.core.series import runs

@@ -10,7 +10,8 @@ the worst. Coverage is that of fusion's 90% interval, lowest and highest variabl
 import argparse
 
 import numpy as np
-from networks import MEANS, load, print_header, print_row
+from networks import MEANS, load
+from printing import print_header, print_row
 
 import aws_recon
 from aws_recon.core.physics import turn

@@ -1,29 +1,34 @@
 """From 10-minute CSV files to hourly values: aws-recon, pandas and MetObs-toolkit.
 
-    python benchmarks/ingest.py [--stations 10] [--years 2] [--metobs PYTHON]
+    python benchmarks/ingest.py [--stations 10] [--years 2] [--seed 0] [--metobs PYTHON]
 
-The files are simulated, with 19 columns. Imports are not timed, and the best of three runs counts.
-PYTHON is an interpreter that has metobs-toolkit. That only imports, without making hours; it gets
-one file and its seven main variables, and its time is scaled to all rows.
+The files are simulated, with 19 variables and with 7. The readers take turns, and the best of five
+runs counts. Imports are timed only in the command. PYTHON is an interpreter that has
+metobs-toolkit. That only imports, without making hours; it gets one file and its main
+variables, and its time is scaled to all rows.
 """
 
 import argparse
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
+from printing import print_header, print_row
 
+from aws_recon import read_observations
 from aws_recon.catalog.load import load_catalog
 from aws_recon.core.variables import aggregation_of
 from aws_recon.cube.build import build_station
 from aws_recon.demo.files import write_network
 from aws_recon.demo.simulate import Simulation
+from aws_recon.pipeline.cluster import cluster, keep_to_threads
 from aws_recon.readers.files import find_files
 from aws_recon.readers.read import read_file
 
@@ -38,10 +43,10 @@ METOBS_TYPES = {
 }
 METOBS_SCRIPT = """
 import sys, time, metobs_toolkit
-start = time.perf_counter(), time.process_time()
+start = time.perf_counter()
 metobs_toolkit.Dataset().import_data_from_file(
     sys.argv[1], sys.argv[2], kwargs_data_read={"skiprows": 1, "sep": ",", "na_values": [-999]})
-print(time.perf_counter() - start[0], time.process_time() - start[1])
+print(time.perf_counter() - start)
 """
 
 
@@ -82,15 +87,32 @@ def with_pandas_alike(catalog, station, files):
     return hourly.where(hours.count() >= needed)
 
 
-def timed(function, catalog, by_station, cores):
-    pa.set_cpu_count(cores)
-    runs = []
-    for _ in range(3):
-        start = time.perf_counter(), time.process_time()
-        with ThreadPoolExecutor(cores) as pool:
-            list(pool.map(lambda item: len(function(catalog, *item)), by_station.items()))
-        runs.append((time.perf_counter() - start[0], time.process_time() - start[1]))
-    return np.min(runs, axis=0)
+def each_station(function, catalog, by_station, cores):
+    with ThreadPoolExecutor(cores) as pool:
+        list(pool.map(lambda item: len(function(catalog, *item)), by_station.items()))
+
+
+def through_python(path, cores):
+    with cluster(cores):
+        keep_to_threads()
+        read_observations(path)
+
+
+def through_command(path, cores):
+    command = [sys.executable, "-c", "from aws_recon.cli import main; main()", "run", path]
+    with tempfile.TemporaryDirectory() as out:
+        options = ["--out", out, "--until", "ingest", "--workers", str(cores)]
+        subprocess.run(command + options, check=True, capture_output=True)
+
+
+def seconds_of(readers, cores):
+    runs = {name: [] for name in readers}
+    for _ in range(5):
+        for name, reader in readers.items():
+            start = time.perf_counter()
+            reader(cores)
+            runs[name].append(time.perf_counter() - start)
+    return {name: min(seconds) for name, seconds in runs.items()}
 
 
 def metobs(python, catalog, file, folder):
@@ -108,7 +130,7 @@ def metobs(python, catalog, file, folder):
             "obstype_mapping": [
                 {"tlk_obstype": name, "columnname": variables[column].column[0], "unit": unit,
                  "description": ""}
-                for column, (name, unit) in METOBS_TYPES.items()
+                for column, (name, unit) in METOBS_TYPES.items() if column in variables
             ],
         },
         "metadata_related": {"columns_to_include": []}
@@ -118,40 +140,53 @@ def metobs(python, catalog, file, folder):
     (folder / "template.json").write_text(json.dumps(template))
     command = [python, "-c", METOBS_SCRIPT, folder / "template.json", file.url]
     printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return np.array(printed.split()[-2:], float)
+    return float(printed.split()[-1])
+
+
+def compare(network, folder, metobs_python):
+    path = write_network(network, folder)
+    catalog = load_catalog(path)
+    files = find_files(catalog)
+    by_station = {
+        one.id: [file for file in files if file.station == one.id] for one in catalog.stations
+    }
+    first = next(iter(by_station.items()))
+    mine, theirs = ours(catalog, *first), with_pandas_alike(catalog, *first)
+    np.testing.assert_allclose(mine["air_temperature"], theirs.AirTC)
+    rows = [Path(file.url).read_bytes().count(b"\n") - 2 for file in files]
+    readers = {
+        "aws-recon": partial(each_station, ours, catalog, by_station),
+        "pandas, bare resample": partial(each_station, with_pandas, catalog, by_station),
+        "pandas, same rules": partial(each_station, with_pandas_alike, catalog, by_station),
+        "`read_observations`": partial(through_python, path),
+        "`run --until ingest`": partial(through_command, path),
+    }
+    one, two = (seconds_of(readers, cores) for cores in (1, 2))
+    if metobs_python:
+        seconds = metobs(metobs_python, catalog, files[0], folder)
+        one["MetObs-toolkit import"] = seconds * sum(rows) / rows[0]
+    print(f"\n{len(files)} files, {sum(rows):,} rows")
+    print_header(f"{len(theirs.columns)} variables, seconds", "One core", "Two cores")
+    for name in one:
+        cells = (
+            f"{times[name]:.2f} ({times[name] / times['aws-recon']:.1f})" if name in times else ""
+            for times in (one, two)
+        )
+        print_row(name, *cells)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--stations", type=int, default=10)
     parser.add_argument("--years", type=float, default=2)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--metobs", metavar="PYTHON")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        network = Simulation(options.stations, int(365 * options.years), extremes=True)
-        catalog = load_catalog(write_network(network, Path(folder)))
-        files = find_files(catalog)
-        by_station = {
-            one.id: [file for file in files if file.station == one.id] for one in catalog.stations
-        }
-        first = next(iter(by_station.items()))
-        mine, theirs = ours(catalog, *first), with_pandas_alike(catalog, *first)
-        np.testing.assert_allclose(mine["air_temperature"], theirs.AirTC)
-        rows = [Path(file.url).read_bytes().count(b"\n") - 2 for file in files]
-        print(f"{len(files)} files, {sum(rows):,} rows, {len(theirs.columns)} columns\n")
-        print("| Reader | Cores | Seconds | CPU seconds | Time over aws-recon's |\n|-|-|-|-|-|")
-        for cores in (1, 2):
-            results = {
-                "aws-recon": timed(ours, catalog, by_station, cores),
-                "pandas, same rules": timed(with_pandas_alike, catalog, by_station, cores),
-                "pandas, bare resample": timed(with_pandas, catalog, by_station, cores),
-            }
-            if options.metobs and cores == 1:
-                seconds = metobs(options.metobs, catalog, files[0], Path(folder))
-                results["MetObs-toolkit import"] = seconds * sum(rows) / rows[0]
-            for name, (wall, cpu) in results.items():
-                ratio = wall / results["aws-recon"][0]
-                print(f"| {name} | {cores} | {wall:.2f} | {cpu:.2f} | {ratio:.1f} |")
+    days = int(365 * options.years)
+    for extremes in (True, False):
+        with tempfile.TemporaryDirectory() as folder:
+            network = Simulation(options.stations, days, options.seed, extremes=extremes)
+            compare(network, Path(folder), options.metobs)
 
 
 if __name__ == "__main__":

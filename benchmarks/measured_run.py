@@ -58,8 +58,3 @@ def measured_run(catalog: Path, out: Path, workers: int) -> Measured:
     stages = re.findall(r"^(.+): (\d+) of \2 in ([\d.]+) s$", said, re.MULTILINE)
     times = {label: float(taken) for label, _, taken in stages}
     return Measured(seconds, sum(cpu.values()), together / 1e9, largest / 1e9, times)
-
-
-def table(header: list[str], rows: list[list[object]]) -> str:
-    lines = [header, ["-"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines) + "\n"

@@ -14,7 +14,8 @@ from pathlib import Path
 
 import dask
 import numpy as np
-from networks import load, print_header, print_row
+from networks import load
+from printing import print_header, print_row
 
 import aws_recon
 from aws_recon.core.variables import VARIABLES

@@ -1,4 +1,4 @@
-"""The real networks that the benchmarks share, and their Markdown tables."""
+"""The real networks that the benchmarks share."""
 
 import subprocess
 import sys
@@ -41,13 +41,3 @@ def peer(python, job, observations, **arrays):
         subprocess.run([python, script, job, source, target], check=True)
         with np.load(target) as result:
             return dict(result)
-
-
-def print_row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def print_header(*cells):
-    print()
-    print_row(*cells)
-    print_row(*["-"] * len(cells))

@@ -12,6 +12,7 @@ import dask
 import numpy as np
 import pandas as pd
 import xarray as xr
+from printing import print_header, print_row
 
 from aws_recon.catalog.model import Catalog
 from aws_recon.predictors.graph import extract_tasks
@@ -96,7 +97,7 @@ def main():
         f"ERA5-Land, {size.months} monthly files": ("era5-land", write_era5_land, size.months),
         f"IMERG, {48 * size.imerg_days} half-hourly files": ("imerg", write_imerg, size.imerg_days),
     }
-    print(f"| {size.stations} stations, CPU seconds | aws-recon | again | xarray |\n|-|-|-|-|")
+    print_header(f"{size.stations} stations, CPU seconds", "aws-recon", "again", "xarray")
     for label, (dataset, write, amount) in jobs.items():
         with tempfile.TemporaryDirectory() as name, dask.config.set(scheduler="synchronous"):
             folder = Path(name)
@@ -110,7 +111,7 @@ def main():
             )
             times = [cpu_seconds(ours, catalog, first, last, folder / "cache") for _ in range(2)]
             times.append(cpu_seconds(usual, catalog, folder))
-        print(f"| {label} | {' | '.join(f'{seconds:.2f}' for seconds in times)} |")
+        print_row(label, *(f"{seconds:.2f}" for seconds in times))
 
 
 if __name__ == "__main__":

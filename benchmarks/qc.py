@@ -12,7 +12,8 @@ from collections.abc import Callable
 
 import dask
 import numpy as np
-from networks import load, peer, print_header, print_row, yardstick
+from networks import load, peer, yardstick
+from printing import print_header, print_row
 
 from aws_recon import fill, quality_control
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import median
 
 from playwright.sync_api import Playwright, sync_playwright
+from printing import print_header, print_row
 
 OPENINGS = 3
 
@@ -42,16 +43,14 @@ def opening(playwright: Playwright, report: Path) -> tuple[float, float, float, 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("reports", nargs="+", type=Path)
-    print("| Report | Size | Opens in | CPU | Another series | Resolution |\n|-|-|-|-|-|-|")
+    print_header("Report", "Size", "Opens in", "CPU", "Another series", "Resolution")
     with sync_playwright() as playwright:
         for report in parser.parse_args().reports:
             runs = [opening(playwright, report) for _ in range(OPENINGS)]
             opened, cpu, changed, resolutions = zip(*runs, strict=True)
-            print(
-                f"| {report.resolve().parent.name} | {report.stat().st_size / 1e6:.1f} MB "
-                f"| {median(opened):.2f} s | {median(cpu):.2f} s | {median(changed):.2f} s "
-                f"| {resolutions[0]} |"
-            )
+            size = f"{report.stat().st_size / 1e6:.1f} MB"
+            times = (f"{median(seconds):.2f} s" for seconds in (opened, cpu, changed))
+            print_row(report.resolve().parent.name, size, *times, resolutions[0])
 
 
 if __name__ == "__main__":

@@ -7,7 +7,8 @@ import argparse
 import shutil
 from pathlib import Path
 
-from measured_run import Measured, measured_run, table, write_files
+from measured_run import Measured, measured_run, write_files
+from printing import print_header, print_row
 
 from aws_recon.demo.simulate import Simulation
 
@@ -30,22 +31,19 @@ def main() -> None:
     )  # fmt: skip
     given = parser.parse_args()
 
-    rows = []
+    print(f"{given.days} days, 2 workers")
+    print_header("Stations", "Seconds", "Per station", "Largest process, GB", "All processes, GB")
     for stations in given.stations:
         run = run_anew(given.folder, stations, given.days, 2)
         figures = run.seconds, run.seconds / stations, run.largest_gb, run.all_gb
-        rows.append([stations, *(f"{figure:.2f}" for figure in figures)])
-    header = ["Stations", "Seconds", "Per station", "Largest process, GB", "All processes, GB"]
-    print(f"{given.days} days, 2 workers\n\n{table(header, rows)}", flush=True)
+        print_row(stations, *(f"{figure:.2f}" for figure in figures))
 
     one, two = (run_anew(given.folder, *given.pair, workers) for workers in (1, 2))
     pairs = {name: (one.stages[name], two.stages[name]) for name in one.stages}
-    rows = [
-        [name, f"{alone:.1f}", f"{paired:.1f}", f"{alone / max(paired, 0.1):.2f}"]
-        for name, (alone, paired) in (pairs | {"**All**": (one.seconds, two.seconds)}).items()
-    ]
-    print("{} stations, {} days\n".format(*given.pair))
-    print(table(["Stage", "One worker, s", "Two workers, s", "Times as fast"], rows))
+    print("\n{} stations, {} days".format(*given.pair))
+    print_header("Stage", "One worker, s", "Two workers, s", "Times as fast")
+    for name, (alone, paired) in (pairs | {"**All**": (one.seconds, two.seconds)}).items():
+        print_row(name, f"{alone:.1f}", f"{paired:.1f}", f"{alone / max(paired, 0.1):.2f}")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ import time
 
 import numpy as np
 import optuna
+from printing import print_header, print_row
 
 from aws_recon.core.tasks import network_of
 from aws_recon.core.variables import RAIN, TEMPERATURE, WIND_DIRECTION
@@ -45,16 +46,16 @@ def main():
     network = network_of(*simulate(1, int(365 * arguments.years), faults=False, extremes=True))
     station = network.load(network.places[0].id).compute()
     samples = [training_rows(station, variable, FEATURES) for variable in SHAPES]
-    print(f"{arguments.trials} trials timed of each, on {arguments.years:g} simulated year(s).\n")
+    print(f"{arguments.trials} trials timed of each, on {arguments.years:g} simulated year(s).")
     shapes = [f"s per trial, {rows.y.shape[1]} output(s)" for rows in samples]
-    print("| Booster |", " | ".join(shapes), "| CPU s per station-year |\n|-|-|-|-|-|")
+    print_header("Booster", *shapes, "CPU s per station-year")
     total = 0
     for name, booster in BOOSTERS.items():
         each = [seconds_per_trial(booster, rows, arguments.trials) for rows in samples]
         scaled = FITS * np.dot(each, list(SHAPES.values())) / arguments.years
         total += scaled
-        print(f"| {name} |", " | ".join(f"{one:.1f}" for one in each), f"| {scaled:.0f} |")
-    print(f"| all three | | | | {total:.0f} |")
+        print_row(name, *(f"{one:.1f}" for one in each), f"{scaled:.0f}")
+    print_row("all three", *[""] * len(shapes), f"{total:.0f}")
 
 
 if __name__ == "__main__":
