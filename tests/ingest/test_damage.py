@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from ingest.helpers import T, read, rows
 
-from aws_recon.readers import tables
+from aws_recon.readers import delimited, tables
 
 BOTH = T | {"relative_humidity": {"column": "U", "units": "%"}}
 HEADER = "time,T,U,volts\n"
@@ -63,6 +63,7 @@ def damaged(rng):
 @pytest.mark.parametrize("seed", range(40))
 def test_arrow_reads_what_reading_row_by_row_does(tmp_path, monkeypatch, seed):
     text = damaged(np.random.default_rng(seed))
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 1 << 12 if seed % 2 else 1 << 20)
     quick = read(tmp_path, text, variables=BOTH)
     monkeypatch.setattr(tables, "tables_in_lines", lambda *_: [])
     pd.testing.assert_frame_equal(quick.frame, read(tmp_path, text, variables=BOTH).frame)

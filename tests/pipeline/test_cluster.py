@@ -94,3 +94,13 @@ def test_batches_hold_stations_that_lie_together():
     batches = list(compact_batches(places, 10))
     assert sorted(one for batch in batches for one in batch) == sorted(one.id for one in places)
     assert all(len(batch) == 10 and len({one[0] for one in batch}) == 1 for batch in batches)
+
+
+def test_a_small_ingest_starts_no_processes(catalog, monkeypatch):
+    started = []
+    monkeypatch.setattr("aws_recon.pipeline.cluster._start_processes", started.append)
+    command(str(catalog), str(catalog.parent / "small"), "ingest", workers=2)
+    assert not started
+    monkeypatch.setattr("aws_recon.pipeline.reading._SMALL", 1000)
+    command(str(catalog), str(catalog.parent / "large"), "ingest", workers=2)
+    assert started

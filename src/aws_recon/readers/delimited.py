@@ -1,6 +1,6 @@
 """Tables from delimited text, by Arrow's parser, where they come out as `rows.py` would give them.
 
-That is twenty times as fast. It takes a header that returns unchanged, and a few cut lines.
+That is many times faster. It takes a header that returns unchanged, and a few cut lines.
 """
 
 import re
@@ -17,6 +17,8 @@ from aws_recon.readers.table import Layout, Table
 from aws_recon.readers.text import Rows, line_cut_within_a_number, split
 
 _BLOCK_BYTES = 1 << 23  # a year of 10-minute rows comes in one piece, which saves a copy
+# The type to read numbers as, and whether with threads, which cannot say which lines are ragged.
+_ATTEMPTS = [(pa.float64(), True), (pa.float64(), False), (pa.string(), False)]
 _NULLS = [*BLANKS, *(blank.upper() for blank in BLANKS)]
 
 
@@ -31,7 +33,8 @@ def tables_in_lines(
     if whole := _filled(table, data, offset, separator, layout):
         return [whole]
     # The names alone may return only where the lines around them say nothing of the columns.
-    for header in [b"".join(head), *head[-1:] * (layout.header == Header())]:
+    headers = [head, head[-1:]] if layout.header == Header() else [head]
+    for header in map(b"".join, headers):
         sections = data[offset:].split(header)
         if len(sections) > 1 and _names_a_table(split(header, separator), layout):
             tables = [_filled(table, one, 0, separator, layout) for one in sections if one.strip()]
@@ -51,9 +54,9 @@ def _filled(table: Table, data: bytes, offset: int, separator: str, layout: Layo
         return None
     cut = line_cut_within_a_number(data, separator) or _cut_last_line(data, separator, table)
     body = pa.py_buffer(data)[offset : max(offset, len(data) - len(cut))]
-    for kind in (pa.float64(), pa.string()):
+    for kind, threads in _ATTEMPTS if len(body) > _BLOCK_BYTES else _ATTEMPTS[1:]:
         try:
-            cells, ragged = _parsed(body, kind, separator, table, layout)
+            cells, ragged = _parsed(body, kind, threads, separator, table, layout)
         except pa.ArrowInvalid:
             if _header_returns(table, data[offset:], layout):
                 return None
@@ -80,7 +83,7 @@ def _cut_last_line(data: bytes, separator: str, table: Table) -> bytes:
 
 
 def _parsed(
-    body: pa.Buffer, kind: pa.DataType, separator: str, table: Table, layout: Layout
+    body: pa.Buffer, kind: pa.DataType, threads: bool, separator: str, table: Table, layout: Layout
 ) -> tuple[dict[int, pa.Array], dict[int, str]]:
     """The wanted columns, and by number the lines left out for having another count of cells."""
     labels, numbers = layout.wanted(table)
@@ -93,9 +96,10 @@ def _parsed(
 
     parsed = pyarrow.csv.read_csv(
         pa.BufferReader(body),
-        # Files are read side by side already, and threads would not number the lines.
-        pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=False),
-        pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=leave_out),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=threads),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, invalid_row_handler=None if threads else leave_out
+        ),
         pyarrow.csv.ConvertOptions(
             column_types=types,
             include_columns=list(types),
