@@ -21,7 +21,7 @@ from aws_recon.readers.read import read_file
 from aws_recon.readers.reading import Reading
 
 _TRIES = 3
-_SMALL = 256 << 20  # bytes of text, which threads ingest while processes would be starting
+_SMALL = 1 << 30  # bytes of text; with less, processes do not make up for their start
 _TEXT = (".csv", ".dat", ".txt", ".tsv")
 _PACKED = 20  # a byte of a workbook or an archive takes as long as this many of text
 
