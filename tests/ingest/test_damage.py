@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from ingest.helpers import T, read, rows
+from ingest.helpers import T, read, rows, station
 
 from aws_recon.readers import delimited, tables
 
@@ -67,3 +67,14 @@ def test_arrow_reads_what_reading_row_by_row_does(tmp_path, monkeypatch, seed):
     quick = read(tmp_path, text, variables=BOTH)
     monkeypatch.setattr(tables, "tables_in_lines", lambda *_: [])
     pd.testing.assert_frame_equal(quick.frame, read(tmp_path, text, variables=BOTH).frame)
+
+
+@pytest.mark.parametrize(
+    ("first", "source"),
+    [(["12.5", "#N/A", "12.5"], {}), (["#1"] * 3, {"station_column": "first"})],
+)
+def test_a_missing_mark_or_an_id_that_begins_with_a_hash_is_no_comment(tmp_path, first, source):
+    lines = (f"{cell},{line}" for cell, line in zip(first, hours(3), strict=True))
+    text = "first," + HEADER + "".join(lines)
+    result = read(tmp_path, text, top={"stations": [station("#1")]}, **source)
+    assert result.values == [20.5, 21.5, 22.5]

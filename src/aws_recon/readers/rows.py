@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from aws_recon.errors import InputError
 from aws_recon.readers.headers import headers_in, holds_data
+from aws_recon.readers.numbers import BLANKS
 from aws_recon.readers.table import Layout, Table
 from aws_recon.readers.text import Rows
 
@@ -20,8 +21,8 @@ def tables_in_rows(rows: Rows, where: str, layout: Layout) -> list[Table]:
             stop < len(rows) and holds_data(rows[stop], table.time) and rows[stop][0][:1].isdigit()
         ):
             stop += 1
-        body = _whole_rows(table, rows[start:stop], start)
         labels, numbers = layout.wanted(table)
+        body = _whole_rows(table, rows[start:stop], start, 0 in labels and 0 not in table.time)
         table.cells = {
             index: pa.array([row[index] for row in body], pa.string()) for index in labels + numbers
         }
@@ -42,9 +43,16 @@ def scattered(numbers: Sequence[int], rows: int) -> bool:
     return len(numbers) <= rows // 100 and all(b - a > 1 for a, b in pairwise(numbers))
 
 
-def _whole_rows(table: Table, rows: Rows, start: int) -> Rows:
+def _is_comment(row: list[str], table: Table, label_first: bool) -> bool:
+    """A spreadsheet's #N/A begins with # too, and so may the id of a station."""
+    if not row[0].startswith("#"):
+        return False
+    return not (holds_data(row, table.time) and (label_first or row[0].lower() in BLANKS))
+
+
+def _whole_rows(table: Table, rows: Rows, start: int, label_first: bool) -> Rows:
     """The rows that have a cell for each name, counting the others in `table.broken`."""
-    filled = [row for row in rows if any(row) and not row[0].startswith("#")]
+    filled = [row for row in rows if any(row) and not _is_comment(row, table, label_first)]
     short, long = misfits(filled, table)
     odd = long if _trimmed(short, filled) else long + short
     dated = [row for row in odd if holds_data(row, table.time[:1])]
