@@ -75,7 +75,7 @@ class Logger:
     @cached_property
     def hourly(self) -> bool:
         """Whether it usually logs at least once an hour."""
-        return bool(2 * np.count_nonzero(np.diff(self.times) <= HOUR) >= max(len(self.times), 2))
+        return len(self.times) > 1 and bool(np.median(np.diff(self.times) / HOUR) <= 1)
 
     @cached_property
     def peak_radiation(self) -> np.ndarray:
