@@ -152,7 +152,7 @@ def possible_units(
     if variable not in _USUAL:
         return iter(units)
     every = slice(None, None, len(values) // 300 | 1)
-    values, intervals = values[every].copy(), intervals[every]
+    values, intervals = values[every], intervals[every]
     rows = np.flatnonzero((values > -99) & (values != _NO_EVIDENCE).all(0))
     if not len(rows):
         return iter(units)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-import scipy  # loads `signal`, which takes half a second, only where it is used
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 from scipy.linalg import solve_toeplitz, solveh_banded
@@ -69,9 +68,11 @@ def lasting(rows: np.ndarray, steps_per_day: int) -> np.ndarray:
 
 def _fading_mean(values: np.ndarray, known: np.ndarray, span: float, doubt: float) -> np.ndarray:
     """Two-sided exponential mean, drawn towards 0 as if by `doubt` more values."""
+    from scipy.signal import lfilter
+
     both = np.stack([values, known.astype(values.dtype)]) + 1e-12  # denormal numbers are slow
     taps = np.ones(1, values.dtype), np.array([1, -np.exp(-1 / span)], values.dtype)
-    forward, backward = (scipy.signal.lfilter(*taps, one) for one in (both, both[..., ::-1]))
+    forward, backward = (lfilter(*taps, one) for one in (both, both[..., ::-1]))
     total, weight = forward + backward[..., ::-1] - both
     return total / (weight + doubt)
 

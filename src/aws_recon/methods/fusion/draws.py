@@ -1,7 +1,6 @@
 """Realizations: the estimate plus errors that the station really made, tied to each gap's edges."""
 
 import numpy as np
-import scipy  # loads `signal`, which takes half a second, only where it is used
 
 from aws_recon.core.station import Arrays
 from aws_recon.methods.fusion.bridge import Bridge, lasting
@@ -50,6 +49,8 @@ def _slow_noise(steps: int, steps_per_day: int, random: np.random.Generator) -> 
 
 
 def persistent_noise(steps: int, persistence: float, random: np.random.Generator) -> np.ndarray:
+    from scipy.signal import lfilter
+
     shocks = random.standard_normal(steps)
     shocks[1:] *= np.sqrt(1 - persistence**2)
-    return scipy.signal.lfilter([1], [1, -persistence], shocks)
+    return lfilter([1], [1, -persistence], shocks)
