@@ -16,6 +16,7 @@ from aws_recon.core.solar import LOWEST_PEAK, peak_ceiling
 from aws_recon.core.station import Arrays, Place, Station
 from aws_recon.core.timeline import HOUR, Timeline
 from aws_recon.core.variables import RADIATION, Variables
+from aws_recon.qc.buddy import follows_mean
 from aws_recon.qc.rainfall import in_spans
 from aws_recon.qc.references import References
 
@@ -86,13 +87,9 @@ class Case:
         """For a test that looks at the whole station, and has the same result for each column."""
         return self.references.once((test, self.stage), work)
 
-    @property
+    @cached_property
     def follows_mean(self) -> bool:
-        """A minimum or maximum whose mean was measured too, and tells better how the sensor is."""
-        mean = self.station.values.get(self.variable.name)
-        if self.column == self.variable.name or mean is None:
-            return False
-        return bool(np.isfinite(mean[np.isfinite(self.values)]).mean() > 0.9)
+        return follows_mean(self.station, self.column)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ from aws_recon.qc.robust import by_day
 from aws_recon.qc.scan import stretches
 
 COMPASS = np.arange(0, 360, 10)
+_KERNEL = np.exp(4 * np.cos(np.deg2rad(np.arange(360)[:, None] - COMPASS)))
 CHANNELLED = 45.0  # degrees by which the terrain usually keeps a sound vane from a reference
 KNOWS_THE_WIND = 60.0  # degrees of daily error, beyond which a reference is no witness
 REGIME_DAYS = 7  # the wind keeps its direction, so this many days count as one
@@ -121,7 +122,8 @@ def _scatter(angles: np.ndarray) -> float:
 
 def _density(angles: np.ndarray) -> np.ndarray:
     """At each point of `COMPASS`, with a von Mises kernel about 30° wide."""
-    return np.nansum(np.exp(4 * np.cos(np.deg2rad(angles[:, None] - COMPASS))), 0)
+    degrees = np.round(angles[np.isfinite(angles)]).astype(int) % 360
+    return np.bincount(degrees, minlength=360) @ _KERNEL
 
 
 def _measured(buddy: Buddy, case: Case) -> np.ndarray:
@@ -138,5 +140,7 @@ def _modelled(case: Case) -> np.ndarray:
 
 def _unit_vectors(direction: np.ndarray, speed: np.ndarray | float, case: Case) -> np.ndarray:
     """By day and hour. 0 where there is no direction, or too little wind to move a vane."""
-    moving, angle = np.isfinite(direction) & ~np.less(speed, CALM), np.deg2rad(direction)
-    return by_day(np.where(moving, np.cos(angle) + 1j * np.sin(angle), 0), case.timeline, fill=0)
+    angle, vectors = np.deg2rad(direction, dtype=np.float32), np.empty(len(direction), np.complex64)
+    vectors.real, vectors.imag = np.cos(angle), np.sin(angle)
+    vectors[np.isnan(angle) | np.less(speed, CALM)] = 0
+    return by_day(vectors, case.timeline, fill=0)

@@ -5,24 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from aws_recon.core.regressors import daily_cycle, predictor_series, seasons
-from aws_recon.core.ridge import standardised
-from aws_recon.core.series import shifted
 from aws_recon.core.station import Arrays, Place, Station
 from aws_recon.core.timeline import Timeline
-from aws_recon.core.variables import USUAL_PREDICTORS
+from aws_recon.qc.background import Background
 from aws_recon.qc.jumps import ECHO, Jumps
-from aws_recon.qc.robust import (
-    levelled,
-    residuals,
-    spread,
-)
+from aws_recon.qc.robust import daily_cycle_of
 
-FEWEST_STEPS = 60  # to fit anything but a level
 FRONT_STEPS = 6  # within which one front reaches two neighbours
-_WELL_COVERED = 0.9  # the share of a sensor's steps that a further predictor needs to judge steps
-_WORTH_SHARPENING = 0.95  # the most that it may leave of the anomalies
-_RIDGE_PENALTY = 0.003  # for each step
+WITH_MEAN = 0.9  # the share of an extreme's steps at which its mean must have been measured too
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +34,16 @@ class Buddy:
         values = {c: v.astype(np.float32) for c, v in passed.items() if np.isfinite(v).any()}
         breaks = np.array(station.breaks, "datetime64[ns]")
         cuts = np.searchsorted(station.timeline.stamps, breaks).tolist()
-        climate = np.vstack([daily_cycle(station), seasons(station.timeline)]).astype(np.float32)
-        modelled = predictor_series(station)
-        anomalies = {
-            column: _anomalies(station, column, series, climate, modelled, cuts)
-            for column, series in values.items()
-            if station.variables[column].continuous
-        }
+        background, anomalies = Background(station, cuts), {}
+        for variable in station.variables.entries.values():
+            expected: Arrays = {}
+            for column in (c for c in variable.columns if c in values and variable.continuous):
+                if variable.name in expected and follows_mean(station, column):
+                    beyond = values[column] - values[variable.name]
+                    usual = expected[variable.name] + daily_cycle_of(beyond, station.timeline)
+                else:
+                    usual = expected[column] = background.of(column, values[column])
+                anomalies[column] = values[column] - usual
         buddy = cls(station.place, values, anomalies, cuts)
         for column in station.variables.leading(anomalies):
             if least := station.variables[column].thresholds.offset:
@@ -94,49 +87,10 @@ def _change(anomaly: np.ndarray, step: int) -> float:
     return float(np.nanmean(after) - np.nanmean(before))
 
 
-def _anomalies(
-    station: Station,
-    column: str,
-    values: np.ndarray,
-    climate: np.ndarray,
-    modelled: Arrays,
-    cuts: list[int],
-) -> np.ndarray:
-    name, day = station.variables[column].name, station.timeline.steps_per_day
-    known, anomalies = np.isfinite(values), np.full((2, len(values)), np.nan, np.float32)
-    rows = {name: row for name, row in modelled.items() if np.isfinite(row[known]).mean() > 0.3}
-    further = sorted(rows.keys() & station.predictors.keys() - USUAL_PREDICTORS.keys())
-    usual = [row for one, row in rows.items() if one not in further]
-    same = [rows[name]] if name in rows and name not in further else []
-    usual += [np.nan_to_num(shifted(row, lag) - row) for row in same for lag in (-1, 1, 3)]
-
-    def against(series: list[np.ndarray]) -> np.ndarray:
-        weather = np.array(series).reshape(-1, len(values))
-        usable = known & np.isfinite(weather).all(0)
-        if usable.sum() < max(FEWEST_STEPS, 10 * day):
-            return anomalies[1]
-        design = np.vstack([climate, standardised(weather, usable)])
-        return residuals(design, np.where(usable, values, np.nan), day, _RIDGE_PENALTY, cuts)
-
-    whole = [rows[one] for one in further if np.isfinite(rows[one][known]).mean() > _WELL_COVERED]
-    if usual or whole:
-        anomalies[0] = against(usual)
-    if whole:
-        anomalies[0] = _sharpened(anomalies[0], against(usual + whole))
-    if known.sum() < FEWEST_STEPS:
-        anomalies[1] = levelled(values, cuts)
-    elif np.isnan(anomalies[0, known]).any():
-        anomalies[1] = residuals(climate, values, day, _RIDGE_PENALTY, cuts)
-    return anomalies
-
-
-def _sharpened(usual: np.ndarray, further: np.ndarray) -> np.ndarray:
-    """Anomalies against the further predictors too, where that makes them smaller.
-
-    Those are unchecked, so a large anomaly is never larger than it is without them.
-    """
-    gain = spread(further) / spread(usual)
-    if not gain < _WORTH_SHARPENING:
-        return usual
-    doubtful = (np.abs(further) > 4 * spread(further)) & (np.abs(usual) < np.abs(further))
-    return np.where(doubtful | np.isnan(further), gain * usual, further)
+def follows_mean(station: Station, column: str) -> bool:
+    """A minimum or maximum whose mean was measured too, and tells better how the sensor is."""
+    name = station.variables[column].name
+    if column == name or name not in station.values:
+        return False
+    own, mean = np.isfinite(station.values[column]), np.isfinite(station.values[name])
+    return bool(np.count_nonzero(own & mean) > WITH_MEAN * np.count_nonzero(own))

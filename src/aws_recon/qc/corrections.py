@@ -61,6 +61,8 @@ def corrections_of(
 def as_read(station: Station, column: str) -> tuple[np.ndarray, np.ndarray]:
     """The values as first read, and the bits that an earlier check gave them."""
     given, companions = station.values[column], station.companions
+    if not {f"{column}_qc", f"{column}_observed"} & companions.keys():
+        return given, np.zeros(len(given), QC_BITS)
     # Flags read from a file may have come back as floats.
     bits = np.nan_to_num(companions.get(f"{column}_qc", np.zeros(len(given)))).astype(QC_BITS)
     observed = companions.get(f"{column}_observed", given)

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from aws_recon.core.entry import Variable
-from aws_recon.core.series import shifted, trailing_mean
+from aws_recon.core.series import shifted, trailing_mean, zeroed
 from aws_recon.core.station import Station
 from aws_recon.core.timeline import HOUR
 from aws_recon.core.variables import HUMIDITY, PRESSURE, RADIATION, TEMPERATURE
@@ -72,7 +73,7 @@ def daylight_lead(station: Station, midnight: int) -> np.ndarray:
     dark, light = DAYLIGHT
     lit, due = (
         solar_days(np.clip((series - dark) / (light - dark), 0, 1), midnight)
-        for series in (np.nan_to_num(radiation), 0.3 * station.sun.top_of_atmosphere)
+        for series in (zeroed(radiation), 0.3 * station.sun.top_of_atmosphere)
     )
     hand = np.exp(2j * np.pi * np.arange(24) / 24)
     seen, expected = lit @ hand, due @ hand
@@ -94,8 +95,9 @@ def cycles_of(
     sun, predictors = station.sun.top_of_atmosphere, station.predictors
     sunny = np.ptp(solar_days(sun, midnight), axis=1) >= WEAKEST_SUN
     warmth = trailing_mean(sun, WARMING_HOURS + 1)
-    hours = (station.timeline.middles - np.datetime64(0, "ns")) / HOUR
+    hours = (station.timeline.middles[:12] - np.datetime64(0, "ns")) / HOUR
     tide = np.cos(2 * np.pi * (hours + station.place.longitude / 15 - TIDE_PEAK) / 12)
+    tide = np.tile(tide, len(sun) // 12 + 1)[: len(sun)]
     for variable, by_sun in ((TEMPERATURE, warmth), (HUMIDITY, -warmth), (PRESSURE, tide)):
         values = station.values.get(variable.name)
         if variable not in variables or values is None or np.isnan(values).all():
@@ -114,17 +116,19 @@ def cycles_of(
 
 def correlations(values: np.ndarray, expected: np.ndarray, midnight: int) -> np.ndarray:
     """Of the changes over two hours, for each of `LEADS` (rows) on each day."""
-    changes, due = (shifted(one, -1) - shifted(one, 1) for one in (values, expected))
-    known = solar_days(np.isfinite(changes), midnight)
-    seen = solar_days(np.nan_to_num(changes), midnight)
-    due = np.pad(solar_days(np.nan_to_num(due), midnight).ravel(), 12)
-    fit = np.full((len(LEADS), len(seen)), np.nan)
-    power, enough = np.einsum("dh,dh->d", seen, seen), (known.sum(1) >= 16) & seen.any(1)
-    for row, lead in enumerate(LEADS):
-        moved = due[12 - lead :][: seen.size].reshape(-1, 24) * known
-        norm = np.sqrt(power * np.einsum("dh,dh->d", moved, moved))
-        np.divide(np.einsum("dh,dh->d", seen, moved), norm, fit[row], where=enough & (norm > 0))
-    return fit
+    changes, due = (
+        (shifted(one, -1) - shifted(one, 1)).astype(np.float32) for one in (values, expected)
+    )
+    seen, known = solar_days(zeroed(changes), midnight), solar_days(np.isfinite(changes), midnight)
+    due = np.pad(solar_days(zeroed(due), midnight).ravel(), 12)
+
+    def summed(own: np.ndarray, other: np.ndarray) -> np.ndarray:
+        moved = sliding_window_view(other, seen.size)[12 - LEADS[0] :: -1]
+        return np.einsum("dh,ldh->ld", own, moved.reshape(len(LEADS), -1, 24))
+
+    power = np.einsum("dh,dh->d", seen, seen) * (known.sum(1) >= 16)
+    norm = np.sqrt(power * summed(known.astype(np.float32), due**2), dtype=float)
+    return summed(seen, due) / np.where(norm > 0, norm, np.nan)
 
 
 def _usual_lead(fit: np.ndarray, site_lag: int) -> int:

@@ -18,8 +18,10 @@ from aws_recon.qc.baseline import FEWEST_DAYS, Reference
 from aws_recon.qc.buddy import Buddy
 from aws_recon.qc.robust import (
     by_day,
+    daily_cycle_of,
     daily_mean,
     envelope,
+    known_by_day,
     spread,
 )
 
@@ -42,21 +44,22 @@ def daily_references(
     own: Buddy,
     neighbours: Sequence[Buddy],
     modelled: Arrays,
+    weather: np.ndarray | None,
     least: float,
     compare: Compare | None = None,
 ) -> list[Reference]:
     """The station's own climate, its predictors and its neighbours.
 
-    `least` is the smallest error that matters. `compare` replaces the difference of daily means,
-    or for a sensor that errs by a factor the log of their ratio.
+    `weather` is that of `daily_weather`, and `least` the smallest error that matters. `compare`
+    replaces the difference of daily means, or for a sensor that errs by a factor their log ratio.
     """
     variable, timeline, values = station.variables[column], station.timeline, own.values[column]
     proportional, bias = variable.thresholds.proportional, USUAL_BIAS * least
     if proportional:
         bias = SUNSHINE_BIAS if variable.follows_sun else EXPOSURE_BIAS
-        compare = compare or partial(_daily_log_ratio, station, variable, values)
+        compare = compare or _log_ratios(station, variable, values)
     compare = compare or partial(_daily_difference, timeline, values)
-    weather, cuts = _weather(modelled, timeline), own.cut_days(timeline)
+    cuts = own.cut_days(timeline)
 
     if variable.follows_sun and not timeline.daily:
         clearness = _clearness(station, values)
@@ -66,7 +69,8 @@ def daily_references(
             )
         ]
     else:
-        level = station.sun.top_of_atmosphere if variable.follows_sun else _cycle(values, timeline)
+        sun = station.sun.top_of_atmosphere
+        level = sun if variable.follows_sun else daily_cycle_of(values, timeline)
         departure, seasonal = (
             _explained(compare(level), weather),
             proportional and not variable.follows_sun,
@@ -91,7 +95,7 @@ def daily_references(
     return found
 
 
-def _weather(modelled: Arrays, timeline: Timeline) -> np.ndarray | None:
+def daily_weather(modelled: Arrays, timeline: Timeline) -> np.ndarray | None:
     """The predictors' departures of each day from the month around it."""
     days = np.array([daily_mean(row, timeline) for row in modelled.values()])
     return standardised(days - moving_mean(days, 31)) if modelled else None
@@ -106,32 +110,35 @@ def _explained(difference: np.ndarray, weather: np.ndarray | None) -> np.ndarray
     return difference - ridge(weather, np.clip(fast, -limit, limit)[None], 20.0)[0]
 
 
-def _cycle(values: np.ndarray, timeline: Timeline) -> np.ndarray:
-    """At each step, the mean of all values at that time of day."""
-    rows = by_day(values, timeline)
-    means = np.nansum(rows, 0) / np.maximum(np.isfinite(rows).sum(0), 1)
-    return np.resize(means, len(values))
-
-
 def _daily_difference(timeline: Timeline, values: np.ndarray, other: np.ndarray) -> np.ndarray:
     """Each day's mean, whichever of its hours are missing."""
-    difference = values - other
-    mean = np.nansum(difference) / max(np.isfinite(difference).sum(), 1)
-    return daily_mean(difference - _cycle(difference, timeline), timeline) + mean
+    rows, known = known_by_day(values - other, timeline)
+    cycle = np.einsum("dh->h", rows) / np.maximum(np.einsum("dh->h", known), 1)
+    count = np.einsum("dh->d", known)
+    total = np.einsum("dh->d", rows) - known @ (cycle - rows.sum() / max(count.sum(), 1))
+    return total / np.where(4 * count >= timeline.steps_per_day, count, np.nan).astype(float)
 
 
-def _daily_log_ratio(
-    station: Station, variable: Variable, values: np.ndarray, other: np.ndarray
-) -> np.ndarray:
+def _log_ratios(station: Station, variable: Variable, values: np.ndarray) -> Compare:
     """Of each day's mean to the reference's. A small sum on both keeps calm and dusk finite."""
-    both, timeline = np.isfinite(values + other), station.timeline
-    read, expected = (daily_mean(np.where(both, one, np.nan), timeline) for one in (values, other))
-    if variable.follows_sun:
-        sun = station.sun.top_of_atmosphere
-        due, seen = daily_mean(sun, timeline), daily_mean(sun * both, timeline)
-        read[(due < POLAR_NIGHT) | (seen < due / 2)] = np.nan
-    little = 0.03 * np.nanmean(np.abs(values)) + 1e-6
-    return np.log((np.maximum(read, 0) + little) / (np.maximum(expected, 0) + little))
+    timeline, (own, known) = station.timeline, known_by_day(values, station.timeline)
+    little = 0.03 * np.abs(own).sum() / known.sum() + 1e-6
+    sun = by_day(station.sun.top_of_atmosphere.astype(own.dtype), timeline, fill=0)
+    due = np.einsum("dh->d", sun)
+
+    def compare(other: np.ndarray) -> np.ndarray:
+        theirs, both = known_by_day(other.astype(own.dtype, copy=False), timeline)
+        both *= known
+        count = np.einsum("dh->d", both)
+        enough = 4 * count >= timeline.steps_per_day
+        if variable.follows_sun:
+            seen = np.einsum("dh,dh->d", sun, both)
+            enough &= (due >= POLAR_NIGHT * timeline.steps_per_day) & (seen >= due / 2)
+        totals = np.array([np.einsum("dh,dh->d", rows, both) for rows in (own, theirs)], float)
+        read, expected = np.maximum(totals, 0) / np.where(enough, count, np.nan) + little
+        return np.log(read / expected)
+
+    return compare
 
 
 def _clearness(station: Station, values: np.ndarray) -> np.ndarray:

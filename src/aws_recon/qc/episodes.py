@@ -100,7 +100,9 @@ def _of_variable(
     for column in variable.columns:
         if f"{column}_qc" not in arrays:
             continue
-        every, verdicts = arrays[f"{column}_qc"].astype(QC_BITS), arrays[f"{column}_verdict"]
+        every, verdicts = np.asarray(arrays[f"{column}_qc"], QC_BITS), arrays[f"{column}_verdict"]
+        if not (every & ~listed).any():
+            continue
         observed, rejected = arrays[f"{column}_observed"], verdicts == Verdict.REJECTED
         # A rebuilt step carries its sample's bits too, but is one finding.
         bits = np.where((every & Check.REBUILT > 0) & ~rejected, QC_BITS(Check.REBUILT), every)

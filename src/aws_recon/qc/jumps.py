@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from aws_recon.qc.robust import running_median, spread
+from aws_recon.qc.robust import running_median, spread, spreads
 
 NEAR = 3  # steps; a change across a longer gap is no jump
 SHARP = 7  # usual changes from step to step, in a jump that is worth a look by itself
@@ -68,11 +68,11 @@ class Jumps:
 
     def _usual(self) -> np.ndarray:
         """For the hour of the day, or for the hours around where a storm makes them larger."""
-        hours = np.append(self.steps, 0) % self.day
-        overall = spread(self.sizes)
-        by_hour = [spread(self.sizes[hours == hour]) for hour in range(hours.max() + 1)]
-        around = np.nan_to_num(running_median(np.abs(self.sizes), 13))
-        return np.maximum(np.clip(by_hour, overall, 4 * overall)[hours], around)
+        hours, overall = np.append(self.steps, 0) % self.day, spread(self.sizes)
+        table = np.full((self.steps.max(initial=0) // self.day + 1) * self.day, np.nan, np.float32)
+        table[self.steps] = self.sizes[:-1]
+        by_hour = np.clip(spreads(table.reshape(-1, self.day).T), overall, 4 * overall)
+        return np.fmax(by_hour[hours], running_median(np.abs(self.sizes), 13))
 
     def _lasting(self, least: float, sigmas: float, half: int) -> np.ndarray:
         """Jumps that part the `half` steps before them from those after, as a spike's do not."""
@@ -83,4 +83,6 @@ class Jumps:
 
 
 def changes(series: np.ndarray) -> np.ndarray:
-    return np.diff(series, prepend=np.nan, append=np.nan)
+    sizes = np.full(len(series) + 1, np.nan, series.dtype)
+    sizes[1:-1] = np.diff(series)
+    return sizes

@@ -50,31 +50,35 @@ class Ledger:
             station.timeline.stamps,
         )
         variable, (observed, earlier) = station.variables[column], as_read(station, column)
-        unscreened = np.where(earlier & Check.CORRECTED > 0, given, observed)
         keep, exclude = (
             [p for p in some if p.covers(station.place.id, column)] for some in (keep, exclude)
         )
         kept = np.zeros(len(given), bool)
         for period in keep:
             kept[period.steps(stamps)] = True
-        kept &= variable.possible(unscreened)
+        unscreened = np.where(earlier[kept] & Check.CORRECTED > 0, given[kept], observed[kept])
+        values, possible = given.copy(), variable.possible(unscreened)
+        kept[kept] = possible
 
         rejected = np.isnan(given) & (companions.get(f"{column}_verdict") == Verdict.REJECTED)
-        bits = np.where(rejected | (earlier & Check.REBUILT > 0), earlier, earlier & _LASTING)
-        in_samples = np.nan_to_num(companions.get(f"{column}_sample_qc", 0 * bits)).astype(QC_BITS)
-        spoilt = (in_samples > 0) & ~np.isnan(given)
-        values = np.where(spoilt, companions.get(f"{column}_screened", np.nan), given)
-        bits[spoilt] |= in_samples[spoilt]
-        bits[spoilt & ~np.isnan(values)] |= QC_BITS(Check.REBUILT)
-        rejected |= spoilt & np.isnan(values)
+        bits, flagged = earlier.copy(), np.flatnonzero((earlier != 0) & ~rejected)
+        bits[flagged[earlier[flagged] & Check.REBUILT == 0]] &= QC_BITS(_LASTING)
+        if (in_samples := companions.get(f"{column}_sample_qc")) is not None:
+            spoilt = np.flatnonzero((in_samples > 0) & ~np.isnan(given))
+            screened = companions.get(f"{column}_screened")
+            values[spoilt] = np.nan if screened is None else screened[spoilt]
+            lost = np.isnan(values[spoilt])
+            bits[spoilt] |= in_samples[spoilt].astype(QC_BITS) | ~lost * QC_BITS(Check.REBUILT)
+            rejected[spoilt[lost]] = True
         bits[kept] &= ~QC_BITS(Check.REBUILT)
+        values[kept] = unscreened[possible]
 
         ledger = cls(
             column,
             variable,
             station.timeline,
             observed,
-            np.where(kept, unscreened, values).astype(given.dtype),
+            values,
             bits,
             rejected & ~kept,
             kept,
@@ -98,21 +102,27 @@ class Ledger:
         return replace(self, **{name: getattr(self, name).copy() for name in changing})
 
     def passed(self) -> np.ndarray:
-        return np.where(self.rejected, np.nan, self.values)
+        passed = self.values.copy()
+        passed[self.rejected] = np.nan
+        return passed
 
     def in_play(self) -> np.ndarray:
         """For the next tests. An overshoot counts as its limit, as a sensor can stick there too.
 
         The zeros of stalling cups are left out, or they would condemn the readings between them.
         """
-        at_limit = np.clip(self.values, *self.variable.limits)
-        passed = np.where((self.bits & Check.STALLED > 0) & ~self.kept, np.nan, self.passed())
-        return np.where(self.bits & ~Check.CORRECTED == Check.OVERSHOOT, at_limit, passed)
+        passed, flagged = self.passed(), np.flatnonzero(self.bits != 0)
+        bits = self.bits[flagged]
+        passed[flagged[(bits & Check.STALLED > 0) & ~self.kept[flagged]]] = np.nan
+        over = flagged[bits & ~Check.CORRECTED == Check.OVERSHOOT]
+        passed[over] = np.clip(self.values[over], *self.variable.limits)
+        return passed
 
     def enter(self, check: Check, finding: Finding) -> None:
         steps = self._indices(finding.steps)
-        if len(steps) or finding.totals:
-            self.findings.append((check, replace(finding, steps=steps)))
+        if not (len(steps) or finding.totals):
+            return
+        self.findings.append((check, replace(finding, steps=steps)))
         self.note(check, steps, finding.detail, finding)
         if finding.sure and finding.totals is not None:
             spans = [self._keep_total(span, finding.amounts) for span in finding.totals]
@@ -137,17 +147,17 @@ class Ledger:
 
     def arrays(self) -> Arrays:
         values = self.passed()
-        verdict = np.select(
-            [self.rejected, np.isnan(values), (self.bits & ~Check.CORRECTED > 0) & ~self.kept],
-            [Verdict.REJECTED, Verdict.UNCHECKED, Verdict.SUSPECT],
-            Verdict.GOOD,
-        )
-        bits = np.where(self.kept, self.bits | QC_BITS(Check.KEPT), self.bits)
+        bits, verdict = self.bits.copy(), np.full(len(values), Verdict.GOOD, np.int8)
+        verdict[(bits & ~Check.CORRECTED != 0) & ~self.kept] = Verdict.SUSPECT
+        verdict[np.isnan(values)] = Verdict.UNCHECKED
+        verdict[self.rejected] = Verdict.REJECTED
+        bits[self.kept] |= QC_BITS(Check.KEPT)
+        bits[verdict == Verdict.UNCHECKED.value] = 0
         arrays = {
             self.column: values,
             f"{self.column}_observed": self.observed,
-            f"{self.column}_qc": np.where(verdict == Verdict.UNCHECKED, QC_BITS(0), bits),
-            f"{self.column}_verdict": verdict.astype(np.int8),
+            f"{self.column}_qc": bits,
+            f"{self.column}_verdict": verdict,
         }
         return arrays | self._sums() if self.variable.accumulates else arrays
 

@@ -13,7 +13,7 @@ from aws_recon.core.station import Arrays, Station, distance_km
 from aws_recon.core.variables import RAIN
 from aws_recon.qc.baseline import FEWEST_DAYS, Reference
 from aws_recon.qc.buddy import Buddy
-from aws_recon.qc.differences import Compare, daily_references
+from aws_recon.qc.differences import Compare, daily_references, daily_weather
 from aws_recon.qc.homogeneity import Comparison
 from aws_recon.qc.rainfall import RainReference, rain_reference
 from aws_recon.qc.robust import (
@@ -71,8 +71,9 @@ class References:
 
     def daily(self, column: str, compare: Compare | None = None) -> list[Reference]:
         witnesses, least = self.witnesses(column), self.least_error(column)
+        weather = self.once("weather", lambda: daily_weather(self.modelled, self.station.timeline))
         return daily_references(
-            self.station, column, self.own, witnesses, self.modelled, least, compare
+            self.station, column, self.own, witnesses, self.modelled, weather, least, compare
         )
 
     def least_error(self, column: str) -> float:
@@ -80,8 +81,7 @@ class References:
         variable = self.station.variables[column]
         if variable.thresholds.proportional:
             return float(np.log(LEAST_FACTOR))
-        values = self.own.values[column]
-        return least_offset(variable, values[np.isfinite(values)])
+        return least_offset(variable, self.own.values[column])
 
     def rain(self, column: str) -> list[RainReference]:
         """The daily totals of each neighbour and each predictor, with their skill at this gauge."""
@@ -139,8 +139,9 @@ def _unshared(mine: np.ndarray, theirs: np.ndarray, day: int) -> np.ndarray:
 
 def _most_exact(errors: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """At each step, the error from the least noisy of the series that have one, and that noise."""
-    best, noise = np.full_like(errors[0], np.nan), np.full_like(errors[0], np.inf)
-    for error in errors:
-        better = np.isfinite(error) & ((usual := spread(error)) < noise)
-        best[better], noise[better] = error[better], usual
+    best, noise = errors[0], np.full_like(errors[0], spread(errors[0]))
+    for error in errors[1:]:
+        if np.isfinite(usual := spread(error)):
+            better = np.isfinite(error) & (np.isnan(best) | (usual < noise))
+            best, noise = np.where(better, error, best), np.where(better, usual, noise)
     return best, noise

@@ -9,7 +9,10 @@ from aws_recon.core.ridge import ridge_coefficients
 from aws_recon.core.series import moving_mean
 from aws_recon.core.timeline import Timeline
 
+_BULK, _BULK_SIGMAS = 0.6, 0.8416  # that share of normal errors is within so many of their sigmas
+_LEAST_SPREAD = 1e-3
 _BLOCKS = 10
+_ZERO_OR_NAN = np.array([np.nan, 0], np.float32)
 _LARGEST_SAMPLE = 12_000  # steps; more would not change a fit or a spread
 
 
@@ -23,11 +26,18 @@ def thinned(steps: np.ndarray) -> np.ndarray:
 
 def spread(errors: np.ndarray) -> float:
     """The standard deviation of the bulk of `errors`, about zero. Never quite zero itself."""
-    sizes = thinned(np.abs(errors[np.isfinite(errors)]))
+    sizes = np.abs(thinned(errors[np.isfinite(errors)]))
     if not len(sizes):
         return np.inf
-    middle = int(0.6 * len(sizes))
-    return max(float(np.partition(sizes, middle)[middle]) / 0.8416, 1e-3)
+    sizes.partition(middle := int(_BULK * len(sizes)))
+    return max(float(sizes[middle]) / _BULK_SIGMAS, _LEAST_SPREAD)
+
+
+def spreads(errors: np.ndarray) -> np.ndarray:
+    """The `spread` of each row."""
+    ranked, counts = np.sort(np.abs(errors, order="C")), np.isfinite(errors).sum(1)
+    sizes = ranked[np.arange(len(errors)), (_BULK * counts).astype(int)] / _BULK_SIGMAS
+    return np.where(counts, np.maximum(sizes, _LEAST_SPREAD), np.inf)
 
 
 def weighted_median(errors: np.ndarray, noises: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -35,11 +45,12 @@ def weighted_median(errors: np.ndarray, noises: np.ndarray) -> tuple[np.ndarray,
 
     Weights fall with the fourth power of the noise: a close neighbour outvotes two far ones.
     """
-    noises = np.where(np.isfinite(errors), noises, np.inf)
-    order = np.argsort(errors, axis=0)
-    votes = np.take_along_axis(noises**-4.0, order, 0).cumsum(0)
-    middle = np.take_along_axis(order, np.argmax(votes >= votes[-1] / 2, 0)[None], 0)
-    error, best = np.take_along_axis(errors, middle, 0)[0], noises.min(0)
+    noises = np.where(np.isfinite(errors), noises, np.inf).astype(errors.dtype, copy=False)
+    votes, best = np.square(np.square(1 / noises)), noises.min(0)
+    half, error = votes.sum(0) / 2, np.full_like(errors[0], np.nan)
+    for row in errors:  # for so few rows, counting is several times faster than sorting
+        enough = np.einsum("ij,ij->j", errors <= row, votes) >= half
+        np.fmin(error, row + _ZERO_OR_NAN.take(enough.view(np.int8)), out=error)
     return error, best * np.clip(spread(error / best), 0.7, 1.5)
 
 
@@ -59,7 +70,11 @@ def running_median(values: np.ndarray, width: int) -> np.ndarray:
     """Over `width` known values, however far apart. NaN stays NaN."""
     known = np.isfinite(values)
     medians = np.full_like(values, np.nan)
-    if known.any():
+    if width == 3 and known.sum() >= 3:  # five times as fast
+        padded = np.pad(values[known], 1, "reflect")
+        before, after = padded[:-2], padded[2:]
+        medians[known] = padded[1:-1].clip(np.minimum(before, after), np.maximum(before, after))
+    elif known.any():
         medians[known] = median_filter(values[known], min(width, known.sum()), mode="mirror")
     return medians
 
@@ -67,20 +82,34 @@ def running_median(values: np.ndarray, width: int) -> np.ndarray:
 def by_day(values: np.ndarray, timeline: Timeline, fill: float = np.nan) -> np.ndarray:
     """One row for every 24 hours from the first step."""
     day = timeline.steps_per_day
-    return np.append(values, np.full(-len(values) % day, fill, values.dtype)).reshape(-1, day)
+    if rest := -len(values) % day:
+        values = np.append(values, np.full(rest, fill, values.dtype))
+    return values.reshape(-1, day)
+
+
+def known_by_day(values: np.ndarray, timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
+    """`by_day` with 0 for a missing value, and likewise 1 for each value that is there."""
+    rows = by_day(values, timeline)
+    known = np.isfinite(rows)
+    return np.where(known, rows, 0), known.astype(rows.dtype)
+
+
+def daily_cycle_of(values: np.ndarray, timeline: Timeline) -> np.ndarray:
+    """At each step, the mean of all values at that time of day."""
+    totals, counts = (rows.sum(0, dtype=float) for rows in known_by_day(values, timeline))
+    means = (totals / np.maximum(counts, 1)).astype(values.dtype)
+    return np.tile(means, len(values) // len(means) + 1)[: len(values)]
 
 
 def daily_mean(values: np.ndarray, timeline: Timeline, least_share: float = 0.25) -> np.ndarray:
-    rows = by_day(values, timeline)
-    count = np.isfinite(rows).sum(1)
-    enough = count >= least_share * rows.shape[1]
-    return np.where(enough, np.nansum(rows, 1) / np.maximum(count, 1), np.nan)
+    total, count = (np.einsum("dh->d", rows) for rows in known_by_day(values, timeline))
+    return total / np.where(count >= least_share * timeline.steps_per_day, count, np.nan)
 
 
 def daily_total(values: np.ndarray, timeline: Timeline) -> np.ndarray:
     """What was caught in the steps that have a value, on days with a third of them or more."""
-    caught = np.nansum(by_day(values, timeline), 1)
-    return np.where(np.isnan(daily_mean(values, timeline, 1 / 3)), np.nan, caught)
+    total, count = (np.einsum("dh->d", rows) for rows in known_by_day(values, timeline))
+    return np.where(3 * count >= timeline.steps_per_day, total, np.nan)
 
 
 def envelope(values: np.ndarray, timeline: Timeline, width: int) -> np.ndarray:
@@ -89,7 +118,7 @@ def envelope(values: np.ndarray, timeline: Timeline, width: int) -> np.ndarray:
     days = np.flatnonzero(np.isfinite(rows).sum(1) >= 3)
     tops = np.full(len(rows), np.nan)
     if len(days):
-        tops[days] = grey_closing(np.nanmax(rows[days], 1), width)
+        tops[days] = grey_closing(np.fmax.reduce(rows.T.copy())[days], width)
     return tops
 
 
@@ -101,27 +130,31 @@ def steps_of(first_day: int, stop_day: int, timeline: Timeline) -> slice:
     return slice(first_day * timeline.steps_per_day, stop_day * timeline.steps_per_day)
 
 
-def residuals(
-    design: np.ndarray, target: np.ndarray, day: int, shrink: float, cuts: Sequence[int]
+def robust_fit(
+    design: Sequence[np.ndarray], target: np.ndarray, day: int, shrink: float, cuts: Sequence[int]
 ) -> np.ndarray:
-    """Of a ridge regression that is refitted without the steps and days that stand out.
+    """The fitted values of a ridge regression, refitted without the steps and days that stand out.
 
-    Rows of `design` are regressors of about unit size, and `day` is the number of steps in one.
-    `shrink` is the penalty for each step, so that a short record cannot bend the slow terms.
-    Each side of the `cuts` has its own level.
+    `design` holds groups of regressors (rows) of about unit size, and `day` is the number of steps
+    in one. `shrink` is the penalty for each step, so that a short record cannot bend the slow
+    terms. Each side of the `cuts` has its own level.
     """
-    sides = np.searchsorted(np.sort(cuts), np.arange(len(target)), "right")
-    target = levelled(target, cuts)
-    steps = thinned(np.flatnonzero(np.isfinite(target)))
-    rows = np.vstack([design[:, steps], np.eye(len(cuts) + 1)[:, sides[steps]]])
-    wanted, days = target[steps], np.unique(steps // day, return_inverse=True)[1]
-    day_starts, day_sizes = np.flatnonzero(np.diff(days, prepend=-1)), np.bincount(days)
-    day_rows = np.add.reduceat(rows, day_starts, axis=1) / day_sizes
-    day_wanted = np.add.reduceat(wanted, day_starts) / day_sizes
+    level, steps = levels_of(target, cuts), thinned(np.flatnonzero(np.isfinite(target)))
+    sides = np.repeat(np.eye(len(cuts) + 1, dtype=np.float32), _sides(len(target), cuts), 1)
+    groups = [*design, sides]
+    rows = np.vstack([group.take(steps, 1) for group in groups])
+    wanted = target[steps] - level[steps]
+    day_starts = np.flatnonzero(np.diff(steps // day, prepend=-1))
+    day_sizes = np.diff(day_starts, append=len(steps))
+
+    def daily(errors: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(errors, day_starts, -1) / day_sizes
+
     blocks = list(zip(*(np.array_split(a, _BLOCKS, -1) for a in (rows, wanted)), strict=True))
-    grams = np.array([part @ part.T for part, _ in blocks])
-    moments = np.array([part @ values for part, values in blocks])
-    penalty = np.array([shrink * len(steps)] * len(design) + [1e-3] * (len(cuts) + 1))
+    grams = np.array([part @ part.T for part, _ in blocks], float)
+    moments = np.array([part @ values for part, values in blocks], float)
+    penalty = np.full(len(rows), shrink * len(steps))
+    penalty[-len(sides) :] = 1e-3
     gram, moment = grams.sum(0), moments.sum(0)
 
     # Slow terms would bend towards a long fault and hide it. So start from the fit without that
@@ -129,22 +162,29 @@ def residuals(
     starts = ridge_coefficients(
         gram - grams[1:] - grams[:-1], moment - moments[1:] - moments[:-1], penalty
     )
-    weights = starts[np.argmin(np.median(np.abs(day_wanted - starts @ day_rows), axis=1))]
+    tried = wanted - starts.astype(np.float32) @ rows
+    errors = tried[np.argmin(np.median(np.abs(daily(tried)), axis=1))]
     for _ in range(3):
-        errors, levels = wanted - weights @ rows, day_wanted - weights @ day_rows
+        levels = daily(errors)
         levels -= np.median(levels)
-        odd = maximum_filter1d(np.abs(levels) > 2.5 * spread(levels), 3)[days]
+        odd = maximum_filter1d(np.abs(levels) > 2.5 * spread(levels), 3).repeat(day_sizes)
         odd |= np.abs(errors) > 5 * spread(errors)
         odd &= odd.mean() < 0.6
-        left_out = rows[:, odd]
+        left_out = rows.compress(odd, 1)
         weights = ridge_coefficients(
             gram - left_out @ left_out.T, moment - left_out @ wanted[odd], penalty
-        )
-    slopes, intercepts = np.split(weights, [len(design)])
-    return (target - intercepts[sides] - slopes.astype(design.dtype) @ design).astype(np.float32)
+        ).astype(np.float32)
+        errors = wanted - weights @ rows
+    parts = np.split(weights, np.cumsum([len(group) for group in design]))
+    return sum((part @ group for part, group in zip(parts, groups, strict=True)), level)
 
 
-def levelled(values: np.ndarray, cuts: Sequence[int]) -> np.ndarray:
-    """Less the median of their own side of the `cuts`."""
-    sides = np.split(values.astype(float), sorted(cuts))
-    return np.concatenate([s - np.nanmedian(s) if np.isfinite(s).any() else s for s in sides])
+def levels_of(values: np.ndarray, cuts: Sequence[int]) -> np.ndarray:
+    """At each step, the median of its side of the `cuts`."""
+    known = (thinned(side[np.isfinite(side)]) for side in np.split(values, sorted(cuts)))
+    medians = np.array([np.median(side) if len(side) else np.nan for side in known], np.float32)
+    return medians.repeat(_sides(len(values), cuts))
+
+
+def _sides(length: int, cuts: Sequence[int]) -> np.ndarray:
+    return np.diff([0, *sorted(cuts), length])

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from aws_recon.core.series import zeroed
+
 Numbers = float | np.floating | np.ndarray
 _DEGREES_OF_FREEDOM = 4  # errors of weather data have heavy tails
 
@@ -25,7 +27,8 @@ def log_odds(seen: Numbers, size: Numbers, noise: Numbers) -> np.ndarray:
 
 def best_stretch(scores: np.ndarray) -> tuple[slice, float]:
     """The shortest stretch with the largest sum of `scores`, and that sum. NaN counts as 0."""
-    total = np.concatenate([[0], np.nancumsum(scores)])
+    total = np.zeros(len(scores) + 1)
+    np.cumsum(zeroed(scores), out=total[1:])
     rise = total - np.minimum.accumulate(total)
     stop = int(np.argmax(rise))
     return slice(stop - int(np.argmin(total[stop::-1])), stop), float(rise[stop])

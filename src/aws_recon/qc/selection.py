@@ -56,14 +56,17 @@ PRESETS: dict[str, list[dict[str, Any]]] = {
 class Selection:
     """The rules of a preset and of the user, as they apply to one column of one station."""
 
-    rules: list[Rule]
+    rules: dict[str, list[Rule]]  # by test
     column: str
     variable: Variable
 
     @classmethod
     def of(cls, settings: QcSettings, station: str, column: str, variable: Variable) -> "Selection":
-        rules = [*_preset(settings.preset), *settings.tests]
-        return cls([rule for rule in rules if rule.covers(station, column)], column, variable)
+        rules = dict(_preset_for(settings.preset, column))
+        for rule in settings.tests:
+            if rule.covers(station, column):
+                rules[rule.test] = [*rules.get(rule.test, ()), rule]
+        return cls(rules, column, variable)
 
     def tuned(self, test: type[Test]) -> Test:
         options: dict[str, Any] = {}
@@ -87,12 +90,18 @@ class Selection:
         return [self.tuned(test) for test in staged if self.action(test) != "skip"]
 
     def _about(self, test: type[Test]) -> list[Rule]:
-        return [rule for rule in self.rules if rule.test == name_of(test.check)]
+        return self.rules.get(name_of(test.check), [])
 
 
 @cache
 def _preset(name: str) -> list[Rule]:
     return [Rule.model_validate(rule) for rule in PRESETS[name]]
+
+
+@cache
+def _preset_for(name: str, column: str) -> dict[str, list[Rule]]:
+    rules = [rule for rule in _preset(name) if rule.covers("", column)]
+    return {rule.test: [one for one in rules if one.test == rule.test] for rule in rules}
 
 
 def compares(settings: QcSettings) -> bool:

@@ -25,7 +25,10 @@ def least_spike(variable: Variable, values: np.ndarray) -> float:
 
 
 def least_offset(variable: Variable, values: np.ndarray) -> float:
-    return variable.thresholds.offset or max(_OFFSET_SIGMAS * _sigma(values), _resolved(values))
+    if variable.thresholds.offset:
+        return variable.thresholds.offset
+    known = values[np.isfinite(values)]
+    return max(_OFFSET_SIGMAS * _sigma(known), _resolved(known))
 
 
 def _sigma(values: np.ndarray) -> float:

@@ -58,11 +58,11 @@ def check_readings(
     references: References, ledgers: Ledgers, settings: QcSettings, among: Check = _EVERY
 ) -> None:
     for ledger in ledgers.values():  # no test can reckon with these
-        ledger.enter(Check.RANGE, Finding(np.isinf(ledger.passed())))
+        ledger.enter(Check.RANGE, Finding(np.isinf(ledger.values) & ~ledger.rejected))
     run_stage(Stage.READING, references, ledgers, settings, among)
     for ledger in ledgers.values():  # no setting lets an impossible value through
-        impossible = ~ledger.variable.possible(ledger.values) & ~np.isnan(ledger.passed())
-        ledger.enter(Check.RANGE, Finding(impossible))
+        settled = ledger.variable.possible(ledger.values) | np.isnan(ledger.values)
+        ledger.enter(Check.RANGE, Finding(~(settled | ledger.rejected)))
 
 
 def check_together(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from aws_recon.core.entry import Variable
@@ -58,10 +59,10 @@ def _surprise(case: Case, values: np.ndarray) -> np.ndarray:
     change = np.diff(values[steps], prepend=values[steps[0]])
     news = (change != 0) & (values[steps] != 0)
     steps, change = steps[news], (values[steps] if case.variable.intermittent else change)[news]
-    surprise = np.zeros(len(values))
+    surprise = np.zeros(len(values), np.float32)
     if len(steps):
         hours = steps % case.timeline.steps_per_day * (not case.variable.intermittent)
-        kinds = np.unique(np.round(change, 3), return_inverse=True)[1] * 24 + hours
+        kinds = pd.factorize(np.round(change, 3))[0] * 24 + hours
         surprise[steps] = np.log(np.bincount(hours)[hours] / np.bincount(kinds)[kinds])
     return surprise
 
@@ -73,8 +74,9 @@ def _lags(values: np.ndarray, surprise: np.ndarray) -> np.ndarray:
         return np.zeros(0, int)
     mixers = np.random.default_rng(0).integers(1, 2**62, SEED, np.uint64)
     hashes = sliding_window_view(values[steps].view(np.uint32).astype(np.uint64), SEED) @ mixers
-    order = np.argsort(hashes, kind="stable")
-    lags = np.diff(steps[order])[hashes[order][1:] == hashes[order][:-1]]
+    # With its step in its last 32 bits, a plain sort does for an argsort, which is far slower.
+    ranked = np.sort(hashes >> 32 << 32 | steps[: len(hashes)].astype(np.uint64))
+    lags = np.diff(ranked)[np.diff(ranked >> 32) == 0].astype(int)
     lags, counts = np.unique(lags, return_counts=True)
     lags, counts = lags[counts >= SEED / 2], counts[counts >= SEED / 2]  # or it is too short
     return lags[np.argsort(-counts, kind="stable")[:MOST_LAGS]]
@@ -84,12 +86,14 @@ def _equal(
     one: np.ndarray, other: np.ndarray, surprise: np.ndarray, least: float, shortest: float
 ) -> Iterator[slice]:
     """Where two series agree wherever both have a value, beyond chance."""
-    steps = np.flatnonzero(np.isfinite(one + other))
-    starts, stops = runs(one[steps] == other[steps])
-    total = np.concatenate([[0], surprise[steps].cumsum()])
-    odd = (total[stops] - total[starts] >= least) & (stops - starts >= shortest)
-    for start, stop in zip(starts[odd], stops[odd], strict=True):
-        yield slice(steps[start], steps[stop - 1] + 1)
+    same = one == other
+    starts, stops = runs(same | np.isnan(one - other))
+    long = stops - starts >= shortest
+    ends = np.column_stack([starts[long], stops[long]])
+    evidence = np.add.reduceat(np.append(surprise * same, 0), ends.ravel())[::2]
+    for start, stop in ends[evidence >= least]:
+        if len(steps := start + np.flatnonzero(same[start:stop])) >= shortest:
+            yield slice(steps[0], steps[-1] + 1)
 
 
 def _judged(case: Case, first: slice, second: slice) -> Iterator[Finding]:

@@ -36,6 +36,8 @@ def _out_of_order(values: Arrays, variable: Variable, column: str) -> np.ndarray
     absent = np.full(len(values[column]), np.nan)
     mean, least, most = (values.get(name, absent) for name in columns)
     crossed = least > most + ROUNDING
+    if not (crossed | (least > mean + ROUNDING) | (most < mean - ROUNDING)).any():
+        return crossed
     widths = (most - least)[most > least]
     usual = np.quantile(widths, 0.9) if len(widths) else 0
     stray = ~crossed & (np.maximum(least - mean, mean - most) > usual + ROUNDING)

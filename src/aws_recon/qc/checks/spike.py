@@ -9,8 +9,8 @@ from aws_recon.core.entry import Variable
 from aws_recon.core.flags import Check
 from aws_recon.core.station import Arrays
 from aws_recon.core.variables import PRESSURE, WIND_SPEED, Variables
+from aws_recon.qc.background import FEWEST_STEPS
 from aws_recon.qc.base import Case, Finding, Samples, Stage, Test
-from aws_recon.qc.buddy import FEWEST_STEPS
 from aws_recon.qc.robust import spread
 from aws_recon.qc.thresholds import least_spike
 
@@ -39,6 +39,8 @@ class Spike(Test):
         steps = np.flatnonzero(np.isfinite(case.values))
         size = self._size(case.variable, case.column, case.values[steps])
         anomaly = case.references.own.anomaly(case.column)[steps]
+        if not (np.abs(np.diff(anomaly)) >= size).any():
+            return
         for width in WIDTHS:
             own = excursions(anomaly, width)
             # A background that is fitted poorly must not make a spike of a smooth series.
@@ -118,9 +120,10 @@ def excursions(values: np.ndarray, width: int) -> np.ndarray:
     count = len(values) - width + 1
     if count < 2 or len(values) < 3:
         return np.zeros(len(values))
-    padded = np.concatenate([[np.nan], values, [np.nan]])
-    lags = np.lib.stride_tricks.sliding_window_view(padded, count)
-    return np.pad(_excursion(lags), (0, width - 1))
+    padded, heights = np.full(len(values) + 2, np.nan, values.dtype), np.zeros_like(values)
+    padded[1:-1] = values
+    heights[:count] = _excursion(np.lib.stride_tricks.sliding_window_view(padded, count))
+    return heights
 
 
 def _excursion(lags: np.ndarray) -> np.ndarray:

@@ -10,10 +10,11 @@ from aws_recon.core.flags import Check
 from aws_recon.core.series import moving_mean
 from aws_recon.core.station import Station
 from aws_recon.qc.base import Case, Finding, Stage, Test
-from aws_recon.qc.robust import spread
+from aws_recon.qc.robust import spread, thinned
 from aws_recon.qc.scan import stretches
 
 FAR = 4.0  # standard deviations from a column's median, within which its own values lie
+ODD = 0.7  # of that, as the mean of a day
 EVIDENCE_DAYS = 1.0  # of values that fit only the other column
 IMPOSSIBLE = 0.25  # of a spell's values in either column, which rules out weather
 AROUND = 10  # days
@@ -43,20 +44,25 @@ def _swaps(station: Station) -> Iterator[tuple[tuple[str, str], slice]]:
     usual = {}
     for column in variables.leading(station.values):
         values = station.values[column]
-        possible = values[variables[column].possible(values)]
+        possible = thinned(values[variables[column].possible(values)])
         if len(possible) >= 5 * day and Swapped.applies_to(variables[column]):
             middle = float(np.median(possible))
             usual[column] = middle, spread(possible - middle)
 
     def distance(values: np.ndarray, column: str) -> np.ndarray:
         """From 0 at the column's median to 1 for what it hardly ever reads."""
-        far = np.minimum(np.abs(values - usual[column][0]) / (FAR * usual[column][1]), 1)
-        return np.where(variables[column].possible(values) | np.isnan(values), far, 1)
+        far = np.abs(values - usual[column][0]).astype(np.float32) / (FAR * usual[column][1])
+        far[(far > 1) | ~(variables[column].possible(values) | np.isnan(values))] = 1
+        return far
 
     own = {column: distance(station.values[column], column) for column in usual}
-    odd = {column for column in usual if (moving_mean(own[column], day) > 0.7).any()}
+    odd = {c: station.values[c][moving_mean(own[c], day) > ODD] for c in usual}
     for one, other in combinations(usual, 2):
-        if not {one, other} & odd:
+        # The column that is odd must hold what suits the other, for half a day.
+        if not any(
+            np.count_nonzero(distance(odd[a], b) < ODD) >= day / 2
+            for a, b in ((one, other), (other, one))
+        ):
             continue
         first, second = (
             np.where(np.isinf(station.values[column]), np.nan, station.values[column])

@@ -77,7 +77,7 @@ class SeaLevel(Test):
             moved = any((abs(ends - date) <= DAY).any() for date in case.station.breaks)
             if not moved and abs(level - SEA_LEVEL) < min(abs(level - normal), 30):
                 yield Finding(steps, True, f"about {reduction:.0f} hPa too high")
-        if np.isfinite(elevation):
+        if np.isfinite(elevation) and known.max() > normal + 25:
             # No month's weather lifts the pressure by 25 hPa.
             monthly = running_median(values, 30 * case.timeline.steps_per_day + 1)
             raised = (monthly - normal > max(25, reduction / 2)) & (values - normal > reduction / 2)
@@ -130,25 +130,20 @@ def _switched(case: Case, convert: Conversion) -> Iterator[tuple[np.ndarray, boo
     With each comes whether a longer spell of a working sensor lies across that jump.
     A step in which the logger was reset is a mean of both units, so a jump spans two steps.
     """
-    steps = np.flatnonzero(np.isfinite(case.values))
-    if len(steps) < 6:
-        return
-    values = running_median(case.values[steps].astype(float), 3)
-    before, after = values[:-2], values[2:]
-    hours = (steps[2:] - steps[:-2] - 1) * (24 // case.timeline.steps_per_day)
-    hourly, growth, most = case.variable.thresholds.changes
-    jump = np.abs(after - before)
-    sudden = np.flatnonzero(jump > hourly)
-    sudden = sudden[jump[sudden] > np.minimum(hourly * hours[sudden] ** growth, most)]
+    steps, values, sudden, pauses = case.references.once(
+        ("jumps", case.column), lambda: _jumps(case)
+    )
     low, high = case.variable.thresholds.plausible
-    if not len(sudden) and low < values.min() and values.max() < high:
+    if len(steps) < 6 or (not len(sudden) and low < values.min() and values.max() < high):
         return
+    before, after = values[:-2], values[2:]
+    jump = np.abs(after[sudden] - before[sudden])
     # What is left of each jump if the values after it, or those before it, are converted.
-    into, out = np.ones((2, len(jump)))
-    into[sudden] = np.abs(convert(after[sudden]) - before[sudden]) / jump[sudden]
-    out[sudden] = np.abs(convert(before[sudden]) - after[sudden]) / jump[sudden]
+    into, out = np.ones((2, len(before)))
+    into[sudden] = np.abs(convert(after[sudden]) - before[sudden]) / jump
+    out[sudden] = np.abs(convert(before[sudden]) - after[sudden]) / jump
     # A piece runs from one possible switch or long gap to the next.
-    starts, stops = runs((np.minimum(into, out) < 0.9) | (hours > 24 * LONGEST_GAP))
+    starts, stops = runs((np.minimum(into, out) < 0.9) | pauses)
     entered = [False, *(into[a:b].min() < 1 / 3 for a, b in zip(starts, stops, strict=True))]
     left = [*(out[a:b].min() < 1 / 3 for a, b in zip(starts, stops, strict=True)), False]
     pieces = list(map(slice, [0, *np.minimum(starts + 2, stops)], [*stops, len(steps)]))
@@ -166,3 +161,15 @@ def _switched(case: Case, convert: Conversion) -> Iterator[tuple[np.ndarray, boo
         carried = level if wrong and not left[index] else np.nan
         if wrong:
             yield steps[piece], any(len(one) > len(own) and one.std() > 0.3 for one in across)
+
+
+def _jumps(case: Case) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The steps with a value, those without spikes, and the jumps and long gaps across two."""
+    steps = np.flatnonzero(np.isfinite(case.values))
+    values = running_median(case.values[steps].astype(float), 3)
+    hours = (steps[2:] - steps[:-2] - 1) * (24 // case.timeline.steps_per_day)
+    hourly, growth, most = case.variable.thresholds.changes
+    jump = np.abs(values[2:] - values[:-2])
+    sudden = np.flatnonzero(jump > hourly)
+    sudden = sudden[jump[sudden] > np.minimum(hourly * hours[sudden] ** growth, most)]
+    return steps, values, sudden, hours > 24 * LONGEST_GAP
