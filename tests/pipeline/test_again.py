@@ -42,6 +42,19 @@ def test_a_change_is_seen_although_size_and_date_are_kept(catalog, out, made, mo
     assert stamps(out)["netcdf/SIM002.nc"] != before["netcdf/SIM002.nc"]
 
 
+def test_a_break_stated_in_a_predictors_file_is_heeded(catalog, out, made):
+    model = xr.load_dataset(path := catalog.parent / "model.nc")
+    model.air_temperature.attrs["break_at"] = "2023-07-21"
+    model.to_netcdf(path, engine="scipy")
+    aws_recon.run(catalog, out, "qc")
+    assert load(out, "predictors.zarr").air_temperature.attrs["break_at"] == "2023-07-21T00:00:00"
+    assert Counter(made)["qc"] == 3  # although no value has changed
+    model.air_temperature.attrs["break_at"] = "21 July"
+    model.to_netcdf(path, engine="scipy")
+    with pytest.raises(InputError, match=r"model\.nc.*as in 2025-10-01"):
+        aws_recon.run(catalog, out, "qc")
+
+
 def test_a_fill_setting_redoes_only_the_fill(catalog, out, made):
     edit(catalog, fill={"method": "locf"})
     aws_recon.run(catalog, out, "fill")

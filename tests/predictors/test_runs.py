@@ -144,6 +144,6 @@ def test_the_end_of_imergs_final_run_reaches_the_checks(
     )
     run(path, tmp_path / "out", "qc")
     assert seen[0].predictor_breaks == {"satellite_precipitation": times[3]}
-    assert "provisional runs on 2021-01-02" in capsys.readouterr().err
+    assert "another way from 2021-01-02 on" in capsys.readouterr().err
     stored = xr.open_zarr(tmp_path / "out/predictors.zarr").satellite_precipitation
     assert stored.attrs["break_at"] == "2021-01-02T01:00:00"

@@ -91,8 +91,8 @@ def _breaks(receipts: Receipts) -> dict[str, str]:
 def _tell_of_breaks(receipts: Receipts) -> None:
     for name, stamp in _breaks(receipts).items():
         say(
-            f"{name} changes between its final and provisional runs on {stamp[:10]}. Only the "
-            "final run is adjusted to gauges, so the two are brought to one level before use."
+            f"{name} is made another way from {stamp[:10]} on, as when provisional values follow "
+            "the final ones. The two parts are brought to one level before use."
         )
 
 

@@ -11,6 +11,7 @@ from dask.delayed import Delayed
 from aws_recon.catalog.model import Catalog
 from aws_recon.catalog.qc import Correction, Exclusion, QcSettings
 from aws_recon.core.beside import ids_around
+from aws_recon.core.predictors import breaks_in
 from aws_recon.core.refine import parts_of
 from aws_recon.core.station import Place, unit_vectors
 from aws_recon.core.tasks import Network, task
@@ -106,9 +107,9 @@ def rules_of(
 
 def station_keys(catalog: Catalog, values: Cube, predictors: Cube) -> dict[str, str]:
     """For each station, a key of all that its `Station` holds."""
-    shape = key_of(
-        values.header.timeline, catalog.table.among(values.header.attributes), catalog.variables
-    )
+    columns = catalog.table.among(values.header.attributes)
+    changes = breaks_in(predictors.header.attributes)
+    shape = key_of(values.header.timeline, columns, catalog.variables, changes)
     return {
         place.id: key_of(
             shape,

@@ -87,6 +87,8 @@ def assemble(place: Place, timeline: Timeline, given: Mapping[str, Sequence[Trac
                 ours = re.sub(r"\W", "_", f"{product}_{ours}")
             result.arrays[ours], result.provisional[ours] = values, provisional
             result.products[ours] = product
+            if stated := [one.break_at for one in tracks if one.predictor == name and one.break_at]:
+                result.breaks[ours] = np.datetime64(min(stated), "s").item()
         fullest = max(tracks, key=lambda track: len(track.ends), default=None)
         if fullest and fullest.cell and len(fullest.ends):
             own = fullest.home or fullest.cell
@@ -99,7 +101,7 @@ def assemble(place: Place, timeline: Timeline, given: Mapping[str, Sequence[Trac
         result.holes.extend(_holes(name, result.arrays[name], timeline))
         # Unlike the provisional values of a reanalysis, IMERG's are made another way.
         if name.endswith(SATELLITE_RAIN.name) and (first := _break(result, name, timeline)):
-            result.breaks[name] = first
+            result.breaks.setdefault(name, first)
     return result
 
 

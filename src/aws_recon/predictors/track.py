@@ -25,14 +25,15 @@ class Track:
     running: bool = False  # the layout usually holds totals since 00 UTC
     cell: Point | None = None
     home: Point | None = None  # the grid's nearest cell, be it sea; None if there is no grid
+    break_at: str | None = None  # the first stamp made another way, where its file says so
 
     @property
     def step(self) -> np.timedelta64:
         return np.timedelta64(self.minutes, "m")
 
     @property
-    def kind(self) -> tuple[str, int, bool, Point | None, Point | None]:
-        return self.predictor, self.minutes, self.running, self.cell, self.home
+    def kind(self) -> tuple[str, int, bool, Point | None, Point | None, str | None]:
+        return self.predictor, self.minutes, self.running, self.cell, self.home, self.break_at
 
     def at(self, steps: np.ndarray | slice) -> Self:
         return replace(
@@ -85,9 +86,13 @@ def from_bytes(data: bytes) -> list[Track]:
     stream = pa.ipc.open_stream(data, options=pa.ipc.IpcReadOptions(use_threads=False))
     kinds = json.loads(stream.schema.metadata[b"kinds"])
     tracks = []
-    for (predictor, minutes, running, cell, home), batch in zip(kinds, stream, strict=True):
+    for (predictor, minutes, running, cell, home, *stated), batch in zip(
+        kinds, stream, strict=True
+    ):
         advance, values, provisional = (column.to_numpy(False) for column in batch.columns)
         ends = np.cumsum(advance).view("datetime64[ns]")
         cell, home = cell and tuple(cell), home and tuple(home)
-        tracks.append(Track(predictor, ends, values, provisional, minutes, running, cell, home))
+        tracks.append(
+            Track(predictor, ends, values, provisional, minutes, running, cell, home, *stated)
+        )
     return tracks

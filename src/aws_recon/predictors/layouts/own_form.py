@@ -9,6 +9,7 @@ from aws_recon.catalog.model import Catalog
 from aws_recon.core.entry import MISSING_MARKS
 from aws_recon.core.predictors import (
     PROVISIONAL,
+    breaks_in,
     is_free_name,
     predictor_entry,
     predictor_names,
@@ -40,7 +41,12 @@ def own_tracks(url: str, catalog: Catalog, places: Sequence[Place]) -> Iterator[
         rows = {place.id: known[place.id] for place in places if place.id in known}
         part = cube.isel(station=list(rows.values()))
         arrays = {name: _values(part, name, 60 * minutes, url) for name in _names(cube, url)}
+        try:
+            stated = breaks_in({name: cube[name].attrs for name in arrays})
+        except InputError as error:
+            raise InputError(f"{url}: {error}") from None
         for name, values in without_angles(arrays).items():
+            break_at = str(stated[name]) if name in stated else None
             if minutes != DAILY:
                 held, where = ends[np.isfinite(values).any(0)], f"{url}: `{name}`"
                 refuse_days_among_hours(name, held, where, "give them a file of their own")
@@ -48,7 +54,7 @@ def own_tracks(url: str, catalog: Catalog, places: Sequence[Place]) -> Iterator[
             if name + PROVISIONAL in part:
                 marks = _rows(part, name + PROVISIONAL) == 1
             for station, series, provisional in zip(rows, values, marks, strict=True):
-                yield station, Track(name, ends, series, provisional, minutes)
+                yield station, Track(name, ends, series, provisional, minutes, break_at=break_at)
             nothing = Track(name, ends[:0], np.empty(0), np.empty(0, bool), minutes)
             yield from ((place.id, nothing) for place in places if place.id not in rows)
 
