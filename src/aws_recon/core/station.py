@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
-from aws_recon.core.flags import MEASURED
+from aws_recon.core.flags import MEASURED, is_among
 from aws_recon.core.predictors import in_order
 from aws_recon.core.solar import Sun, sun_over
 from aws_recon.core.timeline import DAY, HOUR, Timeline
@@ -62,7 +62,7 @@ def observed_only(arrays: Arrays, variables: Variables) -> Arrays:
     """The columns among `arrays`, without any value that a source flag marks as not observed."""
     return {
         column: (
-            np.where(np.isin(arrays[f"{column}_source"], MEASURED), arrays[column], np.nan)
+            np.where(is_among(arrays[f"{column}_source"], MEASURED), arrays[column], np.nan)
             if f"{column}_source" in arrays
             else arrays[column]
         )

@@ -24,40 +24,35 @@ def changes(old: pd.DataFrame, new: pd.DataFrame, how: Mapping[str, Aggregation]
     """Both tables have a row for each step's start. `how` says how each column's values combine."""
     axis = old.index.union(new.index)
     old, new, calendar = old.reindex(axis), new.reindex(axis), axis.values.astype("M8[M]")
-    nothing, tables = np.full(len(axis), np.nan), []
+    months, firsts, lengths = np.unique(calendar, return_index=True, return_counts=True)
+    nothing, rows = np.full(len(axis), np.nan), []
     for column, aggregation in how.items():
-        both = np.array(
-            [[table.get(column + role, nothing) for role in ROLES] for table in (old, new)], float
+        (before, judged, read), (after, now_judged, now_read) = (
+            [np.asarray(table.get(column + role, nothing)) for role in ROLES]
+            for table in (old, new)
         )
-        differs = ((both[0] != both[1]) & ~np.isnan(both).all(0)).any(0)
-        rows = np.isin(calendar.view(int), np.unique(calendar[differs].view(int)))
-        (before, judged, read), (after, now_judged, now_read) = both[..., rows]
-        months = calendar[rows]
-        step = (after - before + 180) % 360 - 180 if aggregation == "vector" else after - before
-        counts = {
-            "changed": np.abs(step) > 0,
-            "added": np.isnan(before) & np.isfinite(after),
-            "removed": np.isfinite(before) & np.isnan(after),
-            "verdicts": (judged > 0) & (np.nan_to_num(now_judged) != judged),
-            "readings": np.isfinite(read) & (now_read != read),
-        }
-        if not any(mask.any() for mask in counts.values()):
-            continue
-        table = pd.DataFrame(counts).groupby(months).sum()
-        table["largest_change"] = pd.Series(np.abs(step)).groupby(months).max()
-        table["before"], table["after"] = (
-            _monthly(one, months, aggregation) for one in (before, after)
-        )
-        table = table[table[COUNTS].any(axis=1)]
-        tables.append(table.assign(variable=column, month=table.index.strftime("%Y-%m")))
-    found = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
-    return found.reindex(columns=COLUMNS[1:]).round(4)
+        step = np.abs(after - before)
+        if aggregation == "vector":
+            step = np.minimum(step, 360 - step)
+        differing = [
+            step > 0,
+            np.isnan(before) & np.isfinite(after),
+            np.isfinite(before) & np.isnan(after),
+            (judged > 0) & (now_judged != judged),
+            np.isfinite(read) & (now_read != read),
+        ]
+        for at in np.flatnonzero(np.logical_or.reduceat(np.any(differing, axis=0), firsts)):
+            month = slice(firsts[at], firsts[at] + lengths[at])
+            counts = [np.count_nonzero(steps[month]) for steps in differing]
+            sizes = [_combined(one[month], aggregation) for one in (before, after)]
+            rows.append([column, str(months[at]), *counts, np.fmax.reduce(step[month]), *sizes])
+    return pd.DataFrame(rows, columns=COLUMNS[1:]).round(4)
 
 
-def _monthly(values: np.ndarray, months: np.ndarray, aggregation: Aggregation) -> pd.Series:
+def _combined(values: np.ndarray, aggregation: Aggregation) -> float:
+    if not len(values := values[np.isfinite(values)]):
+        return np.nan
     if aggregation == "vector":
         angles = np.deg2rad(values)
-        sine, cosine = (_monthly(of(angles), months, "mean") for of in (np.sin, np.cos))
-        return pd.Series(bearing(sine.to_numpy(), cosine.to_numpy()), sine.index)
-    grouped = pd.Series(values).groupby(months)
-    return grouped.agg(aggregation).where(grouped.count() > 0)
+        return float(bearing(np.sin(angles).mean(), np.cos(angles).mean()))
+    return getattr(values, aggregation)()

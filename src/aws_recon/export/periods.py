@@ -15,7 +15,7 @@ from aws_recon.core.coarsen import (
     total,
 )
 from aws_recon.core.entry import Aggregation, Variable
-from aws_recon.core.flags import MEASURED, Source
+from aws_recon.core.flags import MEASURED, Source, is_among
 from aws_recon.core.refine import parts_of, refined
 from aws_recon.core.series import run_lengths
 from aws_recon.core.timeline import HOUR, Timeline
@@ -62,7 +62,7 @@ class Series:
     @classmethod
     def of(cls, rows: np.ndarray, source: np.ndarray, verdict: np.ndarray) -> "Series":
         rows = np.atleast_2d(rows)
-        observed, evident = np.isin(source, MEASURED), np.isin(source, BY_RULE)
+        observed, evident = is_among(source, MEASURED), is_among(source, BY_RULE)
         filled = np.isfinite(rows[0]) & ~observed & ~evident
         none = np.zeros_like(filled)
         return cls(rows, source, verdict * observed, observed, filled, evident, none)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from aws_recon.catalog.model import Catalog
-from aws_recon.core.flags import Check, Source, Verdict
+from aws_recon.core.flags import Check, Source, Verdict, is_among
 from aws_recon.core.metadata import split_name
 from aws_recon.core.station import Arrays
 from aws_recon.errors import InputError
@@ -58,7 +58,7 @@ class Hold:
         """
         arrays = dict(today)
         for column in (column for column in self.release.version.columns if column in released):
-            observed = np.isin(today[f"{column}_verdict"], (Verdict.GOOD, Verdict.SUSPECT))
+            observed = is_among(today[f"{column}_verdict"], (Verdict.GOOD, Verdict.SUSPECT))
             valued = self.valued(released, column, observed)
             held = valued | _judged(released, column)
             for name in (name for name in today if split_name(name)[0] == column):

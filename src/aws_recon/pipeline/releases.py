@@ -8,14 +8,16 @@ from datetime import UTC, datetime
 
 import pandas as pd
 
+from aws_recon.core.tasks import opaque, task
 from aws_recon.errors import InputError, suggest
 from aws_recon.export.citation import release_notes
 from aws_recon.export.names import file_stems
 from aws_recon.export.netcdf import station_netcdf
 from aws_recon.pipeline import summary
+from aws_recon.pipeline.cluster import compute
 from aws_recon.pipeline.exporting import Results
 from aws_recon.pipeline.outputs import RECONSTRUCTION, UNFINISHED
-from aws_recon.pipeline.progress import say, showing
+from aws_recon.pipeline.progress import say
 from aws_recon.pipeline.results import damage_of, result_store
 from aws_recon.pipeline.store import Store
 from aws_recon.pipeline.versions import Version
@@ -94,17 +96,16 @@ def _write(results: Results, name: str, below: Mapping[str, Results]) -> str:
     folder.write(f"{top}/{UNFINISHED}", _BEGUN)
     for part, one in below.items():
         _write(one, name, {})
-        files = one.folder.files(top)
-        folder.copy_all({f"{top}/{part}/{file}": f"{part}/{top}/{file}" for file in files})
+        theirs = one.folder.files(top)
+        folder.copy_all({f"{top}/{part}/{file}": f"{part}/{top}/{file}" for file in theirs})
     store = results.store.copied(f"{top}/{RECONSTRUCTION}", {"product_version": name})
     record, created = store.open(), datetime.now(UTC)
     stems = file_stems(map(str, record.station.values))
-    counts = []
-    with showing("Writing NetCDF", len(stems)) as advance:
-        for row, stem in enumerate(stems.values()):
-            folder.write(f"{top}/netcdf/{stem}.nc", station_netcdf(station := store.station(row)))
-            counts.append(summary.counts_of(station))
-            advance(1)
+    files = {
+        stem: task(_station_file, opaque(store), row, f"{top}/netcdf/{stem}.nc")
+        for row, stem in enumerate(stems.values())
+    }
+    counts = compute(files, "Writing NetCDF").values()
     folder.copy_all({f"{top}/{file}": file for file in _BESIDE if folder.exists(file)})
     notes = release_notes(record, pd.concat(counts), created)
     folder.write(f"{top}/README.md", notes.encode())
@@ -118,6 +119,12 @@ def _write(results: Results, name: str, below: Mapping[str, Results]) -> str:
     if undone := folder.read(UNREVISED).decode():
         say(f"Warning: this release keeps the values of an earlier one.\n{undone.strip()}")
     return f"{folder}/{top}"
+
+
+def _station_file(store: Store, row: int, name: str) -> pd.DataFrame:
+    """Write a station's NetCDF file, and count its values for the release's notes."""
+    store.folder.write(name, station_netcdf(station := store.station(row)))
+    return summary.counts_of(station)
 
 
 def _refuse_unfit(results: Results, name: str) -> None:

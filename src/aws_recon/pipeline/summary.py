@@ -7,7 +7,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from aws_recon.core.flags import AT_LIMIT, MEASURED, QC_BITS, Check, Source, Verdict
+from aws_recon.core.flags import AT_LIMIT, MEASURED, QC_BITS, Check, Source, Verdict, is_among
 from aws_recon.core.metadata import split_name
 from aws_recon.core.station import Arrays
 from aws_recon.export.periods import BY_RULE
@@ -42,12 +42,12 @@ def source_counts(filled: Arrays) -> dict[str, dict[str, int]]:
     for column in (name for name in filled if not split_name(name)[1]):
         source, known = filled[f"{column}_source"], np.isfinite(filled[column])
         within = np.maximum.accumulate(known) & np.maximum.accumulate(known[::-1])[::-1]
-        by_rule = np.isin(source, BY_RULE)
+        by_rule = is_among(source, BY_RULE)
         absent = ~known & ~by_rule
         counts[column] = {
-            "observed": _count(np.isin(source, MEASURED)),
+            "observed": _count(is_among(source, MEASURED)),
             "corrected": _count(source == Source.CORRECTED),
-            "filled": _count(known & ~by_rule & ~np.isin(source, MEASURED)),
+            "filled": _count(known & ~by_rule & ~is_among(source, MEASURED)),
             "redistributed": _count(source == Source.REDISTRIBUTED),  # among the filled
             "by_rule": _count(by_rule),
             "missing": _count(absent & within),

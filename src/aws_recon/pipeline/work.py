@@ -116,7 +116,10 @@ class Work:
         folder, drafts = self.cache.folder, f"{DRAFTS}/{name}"
         published, draft = Store(folder, name), Store(folder, f"{drafts}/{uuid4().hex}")
         places = drafts, f"{OUTDATED}/{name}", f"{PREVIOUS}/{name}", name
-        found = {place: folder.checksums(place) for place in places}
+        # No old chunk can serve unless a task has its receipt, as none has after a new month.
+        filed = {file.partition(".")[0] for file in self.cache.names(job.stage)}
+        reusable = not filed.isdisjoint(job.keys.values())
+        found = {place: folder.checksums(place) for place in places if reusable}
         if base:
             found[base.store.name] = chunk_checksums(base.rows.values())
         # By checksum, so it does not matter in which version or row a chunk lies.
@@ -130,9 +133,12 @@ class Work:
         contents = key_of(frame.attrs, head.timeline, head.attributes, head.coordinates, rows)
         # With its list of checksums, so that another version in its place does not pass for it.
         key = key_of(contents, listed := published.listed())
-        if damage := published.damage(found[name]) if listed else []:
+        current, damage = key == self.publication.known.get(name, Record()).key, []
+        if listed and (reusable or current):
+            damage = published.damage(found.get(name) or folder.checksums(name))
+        if damage:
             say(f"{name} is damaged ({some(damage, 3)}), so it is written anew.")
-        if not damage and key == self.publication.known.get(name, Record()).key:
+        elif current:
             folder.remove(drafts)
             return Cube(published, key, head, frame, rows, receipts)
         lacking = wanted.keys() - set(folder.files(draft.name))

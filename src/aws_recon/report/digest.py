@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from aws_recon.core.flags import AT_LIMIT, Check
+from aws_recon.core.flags import AT_LIMIT, Check, is_among
 from aws_recon.core.metadata import variables_of
 from aws_recon.core.series import runs
 from aws_recon.core.station import Arrays, places_of
@@ -49,7 +49,7 @@ def station_digest(station: xr.Dataset, episodes: pd.DataFrame, budget: int) -> 
     for column in variables.among(station):
         arrays = views.arrays_of(station, column)
         state = views.states(arrays, column)
-        if not np.isin(state, [views.State.OUTSIDE, views.State.FIXED]).all():
+        if not is_among(state, [views.State.OUTSIDE, views.State.FIXED]).all():
             recorded[column] = arrays
             splits[column] = split = views.layers(arrays, column, variables[column])
             split["source"] = views.odd_sources(arrays, column)
@@ -66,12 +66,11 @@ def station_digest(station: xr.Dataset, episodes: pd.DataFrame, budget: int) -> 
         summary["block"] = series[column]["block"]
     place = places_of(station)[0]
     sensors = {column: recorded[column] for column in variables.leading(columns)}
+    nights = health.lost_nights(sensors, variables, timeline, place)
     return {
         "id": place.id,
-        "sensors": health.sensor_states(sensors, variables, timeline, place, listed),
-        "lost_nights": [
-            list(one) for one in health.lost_nights(sensors, variables, timeline, place)
-        ],
+        "sensors": health.sensor_states(sensors, variables, timeline, nights, listed),
+        "lost_nights": [list(one) for one in nights],
         "block": block,
         "columns": columns,
         "leading": [one for one in variables.leading(columns) if variables[one].weather],

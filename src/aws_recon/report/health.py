@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from aws_recon.core.entry import Variable
-from aws_recon.core.flags import Source
+from aws_recon.core.flags import Source, is_among
 from aws_recon.core.solar import sun_over
 from aws_recon.core.station import Arrays, Place
 from aws_recon.core.timeline import Timeline
@@ -31,12 +31,13 @@ def sensor_states(
     arrays: Mapping[str, Arrays],
     variables: Variables,
     timeline: Timeline,
-    place: Place,
+    nights: list[tuple[int, int]],
     episodes: Sequence[Row],
 ) -> list[Row]:
     """A row for each column of `arrays`, and one for the power if it seems to fail.
 
-    `since` and `last_reading` are steps. `episodes` are as a digest lists them.
+    `since` and `last_reading` are steps. `nights` are the `lost_nights`, and `episodes` are as a
+    digest lists them.
     """
     read = {column: _read(own, column, variables[column]) for column, own in arrays.items()}
     rows = [
@@ -46,7 +47,7 @@ def sensor_states(
     ]
     recent = len(timeline) - RECENT_DAYS * timeline.steps_per_day
     spells = {
-        "logs by day, but loses its nights": lost_nights(arrays, variables, timeline, place),
+        "logs by day, but loses its nights": nights,
         "the battery falls below 11.5 V": _low_voltage(arrays, timeline),
     }
     for reason, found in spells.items():
@@ -96,7 +97,7 @@ def health_table(digests: Iterable[Mapping[str, Any]], timeline: Timeline) -> pd
 def _read(arrays: Arrays, column: str, variable: Variable) -> np.ndarray:
     """1 where the sensor gave a reading, 0 where it did not, NaN where none was due."""
     read = np.isfinite(arrays.get(f"{column}_observed", arrays[column]))
-    excused = np.isin(arrays.get(f"{column}_source", 0), (Source.NIGHT, Source.CALM))
+    excused = is_among(arrays.get(f"{column}_source", 0), (Source.NIGHT, Source.CALM))
     return np.where(excused & ~read, np.nan, read)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from aws_recon.core.entry import Variable
-from aws_recon.core.flags import AT_LIMIT, MEASURED, QC_BITS, Source, Verdict
+from aws_recon.core.flags import AT_LIMIT, MEASURED, QC_BITS, Source, Verdict, is_among
 from aws_recon.core.physics import bearing
 from aws_recon.core.solar import solar_offset
 from aws_recon.core.station import Arrays
@@ -61,13 +61,13 @@ def states(arrays: Arrays, column: str) -> np.ndarray:
     record = span_of(arrays[column])
     for end in (slice(record.start), slice(record.stop, None)):
         state[end] = np.where(rejected[end], State.TRIMMED, State.OUTSIDE)
-    state[np.isin(source, BY_RULE)] = State.FIXED
-    state[np.isin(source, MEASURED)] = State.OBSERVED
+    state[is_among(source, BY_RULE)] = State.FIXED
+    state[is_among(source, MEASURED)] = State.OBSERVED
     return state
 
 
 def is_filled(state: np.ndarray) -> np.ndarray:
-    return np.isin(state, AFTER["filled"])
+    return is_among(state, AFTER["filled"])
 
 
 def layers(arrays: Arrays, column: str, variable: Variable) -> Arrays:
@@ -77,7 +77,7 @@ def layers(arrays: Arrays, column: str, variable: Variable) -> Arrays:
     """
     values, source = arrays[column], _source(arrays, column)
     absent = np.full(len(values), np.nan)
-    observed, fixed = np.isin(source, MEASURED), np.isin(source, BY_RULE)
+    observed, fixed = is_among(source, MEASURED), is_among(source, BY_RULE)
     filled = np.where(observed | fixed, np.nan, values)
     below = filled - arrays.get(f"{column}_lower", absent)
     above = arrays.get(f"{column}_upper", absent) - filled
@@ -99,7 +99,7 @@ def layers(arrays: Arrays, column: str, variable: Variable) -> Arrays:
 def odd_sources(arrays: Arrays, column: str) -> np.ndarray:
     """The source of each value that is neither a plain observation nor set by rule, else NaN."""
     source = _source(arrays, column)
-    plain = np.isin(source, (Source.OBSERVED, *BY_RULE)) | np.isnan(arrays[column])
+    plain = is_among(source, (Source.OBSERVED, *BY_RULE)) | np.isnan(arrays[column])
     return np.where(plain, np.nan, source).astype(np.float32)
 
 
