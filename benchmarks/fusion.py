@@ -19,6 +19,7 @@ from printing import print_header, print_row
 
 import aws_recon
 from aws_recon.core.datasets import inputs_of
+from aws_recon.core.learned import Learned
 from aws_recon.core.variables import BUILT_IN
 from aws_recon.methods.fusion import background, channels, model
 
@@ -53,10 +54,13 @@ def steps(args):
         trial = yardstick("trial").hide(*load(network), args.seed)
         given = inputs_of(trial.given, trial.predictors).network
         stations = dask.compute(*(given.load(place.id) for place in given.places))
-        backgrounds = [background.background_of(s, background.regressors_of(s)) for s in stations]
+        backgrounds = [
+            background.background_of(s, background.regressors_of(s, Learned()), Learned())
+            for s in stations
+        ]
         squares = 0
         for row in range(count):
-            fitted = model.fit(stations[row], backgrounds[:row] + backgrounds[row + 1 :])
+            fitted = model.fit(stations[row], backgrounds[:row] + backgrounds[row + 1 :], Learned())
             own = fitted.background
             mean = np.nanmean(own.observed, 1, keepdims=True) + 0 * own.expected
             stages = [mean, *np.cumsum(list(fitted.contributions().values()), 0)]

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy.linalg import solve_discrete_lyapunov, toeplitz
 from scipy.signal import lfilter
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.ridge import ridge
 from aws_recon.methods.fusion.autoregression import Autoregression, _covariance_shapes
 from aws_recon.methods.fusion.joint import completed
@@ -46,7 +47,7 @@ def test_the_joint_smoother_agrees_with_dense_kriging_for_any_mix_of_outages():
     lost, part = gaps.ravel(), series[100:160]
     exact = covariance[lost][:, ~lost] @ np.linalg.solve(covariance[~lost][:, ~lost], part[~gaps])
     part[gaps] = np.nan
-    np.testing.assert_allclose(completed(series.T).T[100:160][gaps], exact, atol=0.1)
+    np.testing.assert_allclose(completed(series.T, Learned()).T[100:160][gaps], exact, atol=0.1)
 
 
 def test_ridge_predicts_a_fold_without_its_own_values():
@@ -112,7 +113,7 @@ def test_showers_keep_the_total_the_rain_days_and_the_wet_hours(seed):
     random = np.random.default_rng(seed)
     chance = np.repeat(random.beta(0.3, 5, 1500), 24) * random.random(36_000)
     fallen, *outlooks = rain_like(chance, random)
-    rain = showers(2 * chance, np.arange(36_000) // 24, *outlooks)
+    rain = showers(2 * chance, np.arange(36_000) // 24, *outlooks, Learned())
     rain_days = [(one.reshape(-1, 24).sum(1) >= 1).sum() for one in (rain, fallen)]
     assert abs(rain.sum() / (2 * chance.sum()) - 1) < 0.04
     assert abs(rain_days[0] / rain_days[1] - 1) < 0.12
@@ -123,5 +124,5 @@ def test_showers_keep_the_total_the_rain_days_and_the_wet_hours(seed):
 def test_a_season_without_evidence_is_not_left_dry():
     chance = np.repeat(np.r_[np.tile([0.2, 0, 0, 0], 200), np.full(120, 0.02)], 24)
     _, *outlooks = rain_like(chance, np.random.default_rng(0))
-    rain = showers(2 * chance, np.arange(len(chance)) // 24, *outlooks)
+    rain = showers(2 * chance, np.arange(len(chance)) // 24, *outlooks, Learned())
     assert 0.8 < rain[800 * 24 :].sum() / (2 * chance[800 * 24 :].sum()) < 1.2

@@ -5,9 +5,11 @@ so that a useless one changes nothing.
 """
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.predictors import predictor_entry, products_of
 from aws_recon.core.regressors import (
     YEAR_DAYS,
@@ -40,43 +42,50 @@ _USUAL_JUMP = 0.5  # at a break: the log of a factor, or a share of the standard
 
 def evidence_for_qc(station: Station) -> Station:
     """The station with its useful predictors, mended at breaks without its unchecked values."""
-    return _screened(_homogenised(station, {}))[0]
+    return _screened(_homogenised(station, {}, Learned()), Learned())[0]
 
 
-def evidence_for_fill(station: Station) -> Station:
+def evidence_for_fill(station: Station, learned: Learned | None = None) -> Station:
     """The station with its useful predictors, mended at breaks.
 
     The further ones get the same holes, as each kind of hole costs a model of its own. A missing
     one takes the value that the others expect, and where they know too little, all are missing.
     """
-    station, worth, expected = _screened(_homogenised(station, station.values))
+    learned, nothing = learned or Learned(), np.full(len(station.timeline), np.nan, np.float32)
+    names = learned.keep("names", list(station.predictors)).tolist()
+    station = replace(station, predictors={n: station.predictors.get(n, nothing) for n in names})
+    station, worth, expected = _screened(_homogenised(station, station.values, learned), learned)
     if not worth:
         return station
     longest, news = _BRIDGED_HOURS * station.timeline.steps_per_day // 24, []
     for name in worth:
         series, entry = station.predictors[name], predictor_entry(name)
         news.append(bridged(series - expected[name], 0 if entry.accumulates else longest))
-    completed, sure = _completed(np.array(news))
+    completed, sure = _completed(np.array(news), learned)
     heard, patched = np.average(sure, 0, list(worth.values())) >= _LEAST_KNOWN, {}
     for name, departure in zip(worth, completed, strict=True):
         series = station.predictors[name]
-        guess = np.clip(expected[name] + departure, np.nanmin(series), np.nanmax(series))
+        guess = np.clip(expected[name] + departure, *(learned / name)("range", _range, series))
         patched[name] = np.where(heard, np.where(np.isnan(series), guess, series), np.nan)
     kept = {name: series for name, series in patched.items() if np.isfinite(series).any()}
     return replace(station, predictors=_usual(station) | kept)
 
 
-def _completed(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _range(series: np.ndarray) -> tuple[float, float]:
+    return np.nanmin(series), np.nanmax(series)
+
+
+def _completed(rows: np.ndarray, learned: Learned) -> tuple[np.ndarray, np.ndarray]:
     """Holes take their mean given the rows that have a value, as in a multivariate normal law.
 
     Also gives the share of each value's variance that is known.
     """
-    known, size = np.isfinite(rows), root_mean_square(rows)
+    known, size = np.isfinite(rows), learned("size", root_mean_square, rows)
     values, sure = zeroed(rows / size), known.astype(np.float32)
     overlap = np.maximum(sure @ sure.T, _LEAST_PAIRS)
     # Correlations over different steps need not fit together.
     spectrum, axes = np.linalg.eigh(values @ values.T / overlap)
-    covariance = axes * np.maximum(spectrum, _LEAST_VARIANCE) @ axes.T
+    covariance = learned.keep("covariance", axes * np.maximum(spectrum, _LEAST_VARIANCE) @ axes.T)
     codes = (1 << np.arange(len(rows))) @ known
     order = np.argsort(codes, kind="stable")
     for steps in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
@@ -92,59 +101,73 @@ def _usual(station: Station) -> Arrays:
     return {name: one for name, one in station.predictors.items() if name in USUAL_PREDICTORS}
 
 
-def _screened(station: Station) -> tuple[Station, dict[str, float], Arrays]:
+def _screened(station: Station, learned: Learned) -> tuple[Station, dict[str, float], Arrays]:
     """Also gives, of each further one, its signal over noise and what the usual ones expect."""
     usual = _usual(station)
     further = dict(
-        _recognised(station, name, series.astype(np.float32))
+        _recognised(station, name, series.astype(np.float32), learned / name)
         for name, series in station.predictors.items()
         if name not in usual
     )
     targets = _targets(station) if further else []
-    if not targets:
+    if not learned.keep("screened", bool(targets)):
         return replace(station, predictors=usual) if further else station, {}, {}
     known = predictor_series(replace(station, predictors=usual)).values()
-    design = standardised(np.vstack([daily_cycle(station), seasons(station.timeline), *known]))
-    rows = np.array(targets, np.float32)
-    unexplained = _tamed(rows - ridge(design, rows, 1.0))
+    design = np.vstack([daily_cycle(station), seasons(station.timeline), *known])
+    design, rows = standardised(design, learned=learned), np.array(targets, np.float32)
+    unexplained = cache(lambda: _tamed(rows - ridge(design, rows, 1.0)))
+
+    def signal_to_noise(linear: np.ndarray, fitted: np.ndarray) -> float:
+        if np.nanstd(linear - fitted) <= _LEAST_NEWS * np.nanstd(linear) or not np.nanstd(linear):
+            return 0.0
+        news, day = _tamed(linear - fitted), station.timeline.steps_per_day
+        best = max(_explained(news, row, day) for row in unexplained())
+        return best / (1.01 - best)
+
     worth, expected = {}, {}
     for name, series in further.items():
-        entry = predictor_entry(name)
-        linear = np.sqrt(np.abs(series)) if entry.accumulates else series
-        fitted, expected[name] = ridge(design, np.array([linear, series]), 1.0)
-        if np.nanstd(linear - fitted) <= _LEAST_NEWS * np.nanstd(linear) or not np.nanstd(linear):
-            continue
-        news, day = _tamed(linear - fitted), station.timeline.steps_per_day
-        if best := max(_explained(news, row, day) for row in unexplained):
-            worth[name] = best / (1.01 - best)
+        own = learned / name
+        linear = np.sqrt(np.abs(series)) if predictor_entry(name).accumulates else series
+        fitted, expected[name] = ridge(design, np.array([linear, series]), 1.0, learned=own)
+        if found := float(own("worth", signal_to_noise, linear, fitted)):
+            worth[name] = found
     best_first = sorted(worth, key=lambda name: (-worth[name], name))[:MOST_FURTHER]
     kept = usual | {name: further[name] for name in sorted(best_first)}
     return replace(station, predictors=kept), {name: worth[name] for name in best_first}, expected
 
 
-def _recognised(station: Station, name: str, series: np.ndarray) -> tuple[str, np.ndarray]:
+def _recognised(
+    station: Station, name: str, series: np.ndarray, learned: Learned
+) -> tuple[str, np.ndarray]:
     """Radiation follows the sun, even if it came by day. Rain is rain under any name."""
     entry, day = predictor_entry(name), station.timeline.steps_per_day
     if name == WIND_SPEED.name and EASTWARD_WIND.name in station.predictors:
         return f"given_{name}", series  # beside that of the components
     if entry.follows_sun and day > 1:
         sun, dark = station.sun.top_of_atmosphere, station.sun.dark
-        if zeroed(series)[dark].sum() > 0.2 * dark.mean() * np.nansum(series):
+        by_day = zeroed(series)[dark].sum() > 0.2 * dark.mean() * np.nansum(series)
+        if learned.keep("by day", by_day):
             series = (series * sun / (moving_mean(sun, day) + 1e-6)).astype(series.dtype)
         # Satellites give nothing at night.
         return name, np.where(dark & np.isfinite(moving_mean(series, day + 1)), 0, series)
+    catch = 0 if entry.units else learned("catch", _catch_if_rain, station, series)
+    return (f"{name}_{RAIN.name}", series * np.float32(catch)) if catch else (name, series)
+
+
+def _catch_if_rain(station: Station, series: np.ndarray) -> float:
+    """The gauge's total over that of the series; 0 if the series is no rain."""
     gauge, known = station.values.get(RAIN.name), series[np.isfinite(series)]
-    if entry.units or gauge is None or known.min() < 0 or (known == 0).mean() < _DRY_SHARE:
-        return name, series
+    if gauge is None or known.min() < 0 or (known == 0).mean() < _DRY_SHARE:
+        return 0
     both = np.isfinite(series) & RAIN.possible(gauge)
-    days = np.arange(len(series))[both] // day
+    days = np.arange(len(series))[both] // station.timeline.steps_per_day
     totals = np.array([np.bincount(days, one[both]) for one in (series, gauge)])
     totals = totals[:, np.unique(days)]
     if totals.shape[1] < _LEAST_PAIRS or not np.ptp(totals, axis=1).all():
-        return name, series
+        return 0
     if np.corrcoef(np.sqrt(totals))[0, 1] < _RAIN_CORRELATION:
-        return name, series
-    return f"{name}_{RAIN.name}", series * np.float32(totals[1].sum() / totals[0].sum())
+        return 0
+    return totals[1].sum() / totals[0].sum()
 
 
 def _targets(station: Station) -> list[np.ndarray]:
@@ -201,25 +224,30 @@ def _correlation(pair: np.ndarray, memory: int) -> tuple[float, float]:
     return correlation, float(np.arctanh(abs(correlation)) * np.sqrt(independent))
 
 
-def _homogenised(station: Station, observed: Arrays) -> Station:
+def _homogenised(station: Station, observed: Arrays, learned: Learned) -> Station:
     """After its break, a predictor is brought to the level that it had before.
 
     The jump is measured against the surest reference: the station's own sensor, another product,
     or the predictor's own climate. It is shrunk by its standard error.
     """
+
+    def shrunk_jump(name: str, after: np.ndarray, factor: bool) -> float:
+        series = station.predictors[name]
+        quantity = predictor_entry(predictor_entry(name).like or name)
+        others = set(products_of(quantity, station.predictors)) - set(station.predictor_breaks)
+        references = [np.ones_like(series), *(station.predictors[one] for one in sorted(others))]
+        references += [observed[quantity.name]] if quantity.name in observed else []
+        jumps = [_jump(series, one, after, factor, station) for one in references]
+        jump, variance = min(jumps, key=lambda found: found[1])
+        prior = (_USUAL_JUMP * (1 if factor else np.nanstd(series))) ** 2
+        return jump * prior / (prior + variance + 1e-12)
+
     mended = {}
     for name in station.predictor_breaks.keys() & station.predictors.keys():
         series, entry = station.predictors[name], predictor_entry(name)
         after = station.timeline.stamps >= station.predictor_breaks[name]
-        quantity = predictor_entry(entry.like or name)
-        others = set(products_of(quantity, station.predictors)) - set(station.predictor_breaks)
-        references = [np.ones_like(series), *(station.predictors[one] for one in sorted(others))]
-        references += [observed[quantity.name]] if quantity.name in observed else []
         factor = entry.accumulates or entry.follows_sun
-        jumps = [_jump(series, one, after, factor, station) for one in references]
-        jump, variance = min(jumps, key=lambda found: found[1])
-        prior = (_USUAL_JUMP * (1 if factor else np.nanstd(series))) ** 2
-        jump *= prior / (prior + variance + 1e-12)
+        jump = (learned / name)("jump", shrunk_jump, name, after, factor)
         level = series * np.exp(-jump) if factor else series - jump
         mended[name] = np.where(after, level, series).astype(series.dtype)
     return replace(station, predictors=station.predictors | mended) if mended else station

@@ -3,7 +3,7 @@
 import numpy as np
 
 from aws_recon.core.predictors import predictor_entry
-from aws_recon.core.series import moving_mean, nearest_known, shifted
+from aws_recon.core.series import moving_mean, nearest_known, shifted, zeroed
 from aws_recon.core.solar import SOLAR_CONSTANT
 from aws_recon.core.station import Arrays, Station
 from aws_recon.core.timeline import DAY, Timeline
@@ -64,14 +64,13 @@ def predictor_series(station: Station) -> Arrays:
     return series
 
 
-def with_context(rows: np.ndarray, timeline: Timeline) -> np.ndarray:
-    """Each row, its changes to the steps around it, and its departure from the day's mean."""
-    around = [_held(rows, 1), _held(rows, -1)]
+def changes_around(rows: np.ndarray, timeline: Timeline) -> list[np.ndarray]:
+    """The rows' changes to the steps around, and their departures from the day's mean."""
+    around = [shifted(rows, 1), shifted(rows, -1)]
     if not timeline.daily:
-        around += [_held(moving_mean(rows, 3), 3), _held(moving_mean(rows, 3), -3)]
-        around.append(moving_mean(rows, 25))
-    changes = [np.nan_to_num(other - rows) for other in around]
-    return np.vstack([rows, *changes])
+        smooth = moving_mean(rows, 3)
+        around += [_held(smooth, 3), _held(smooth, -3), moving_mean(rows, 25)]
+    return [zeroed(other - rows) for other in around]
 
 
 def bridged(series: np.ndarray, longest: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """A network as per-station Dask tasks."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 from uuid import uuid4
@@ -28,17 +28,19 @@ class Network:
     # A booster, a station id and a variable -> the trials of that search, for all its fits to share
     trials: Callable[[str, str, str], Delayed] | None = None
     others: Sequence["Network"] = ()  # of other steps or days, whose stations bear witness
+    # By station, a task that gives the arrays of an earlier fit. It is then not fitted again.
+    learned: Mapping[str, Delayed] = field(default_factory=dict)
 
 
 def during(network: Network, steps: slice) -> Network:
     """The network for some of its time."""
     if len(timeline := network.timeline[steps]) == len(network.timeline):
         return network
-    load = cache(lambda station: task(_during, network.load(station), opaque(steps)))
+    load = cache(lambda station: task(part_of, network.load(station), opaque(steps)))
     return replace(network, timeline=timeline, load=load)
 
 
-def _during(station: Station, steps: slice) -> Station:
+def part_of(station: Station, steps: slice) -> Station:
     """Copies, so that the whole record need not stay in memory."""
     timeline = station.timeline[steps]
     values, predictors, companions = (

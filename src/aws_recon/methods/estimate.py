@@ -21,3 +21,4 @@ class Estimate:
     unfilled: Source = Source.MISSING  # the flag where `value` is NaN
     draws: np.ndarray | None = None  # (realization, time)
     reliance: dict[str, float] = field(default_factory=dict)  # evidence -> share, summing to 1
+    learned: dict[str, np.ndarray] = field(default_factory=dict)  # shared by a station's columns

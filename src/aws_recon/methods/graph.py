@@ -2,7 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dask.delayed import Delayed
@@ -27,6 +27,7 @@ _AT_ANY_STEP = ("linear", "locf")
 class Filled:
     arrays: Arrays  # as `finish.layout` lists them
     reliance: dict[str, dict[str, float]]  # column -> evidence -> share
+    learned: Arrays = field(default_factory=dict)  # what fusion estimated, if it was fitted
 
 
 def fill_inputs(network: Network, settings: FillSettings) -> dict[str, list[str]]:
@@ -41,8 +42,14 @@ def fill_tasks(
     settings: FillSettings,
     stations: Iterable[str],
     columns: Iterable[str] | None = None,
+    learned: Mapping[str, Delayed] | None = None,
 ) -> dict[str, Delayed]:
-    """For each of `stations`, a task that gives its `Filled`: in `columns`, or else in all."""
+    """For each of `stations`, a task that gives its `Filled`: in `columns`, or else in all.
+
+    A station that has the `Filled.learned` of an earlier fit in `learned` is not fitted again, so
+    the network may be a short window. `methods.reuse` says when that is sound.
+    """
+    network = replace(network, learned=learned or {})
     network, stations = searching(network, settings), list(stations)
     hours, plans, of_hours = with_finer(in_hours(network)), [], []
     for name, own in _by_method(network, columns or network.columns, settings).items():
@@ -82,4 +89,5 @@ def _finished(
     own, hourly = merged(*parts), merged(*of_hours)
     reliance = {column: estimate.reliance for column, estimate in (own | hourly).items()}
     brought: Any = AtTheStep(station, hours, hourly, settings) if hours else {}
-    return Filled(finish(station, ChainMap(own, brought), settings), reliance)
+    learned = next((one.learned for one in (own | hourly).values() if one.learned), {})
+    return Filled(finish(station, ChainMap(own, brought), settings), reliance, learned)

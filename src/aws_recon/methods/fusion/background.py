@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.predictors import products_of
 from aws_recon.core.regressors import (
     YEAR_DAYS,
+    changes_around,
     daily_cycle,
     days_of,
     harmonics,
     predictor_series,
     seasons,
-    with_context,
 )
 from aws_recon.core.ridge import ridge, standardised
 from aws_recon.core.series import moving_mean, trailing_mean
@@ -29,7 +31,13 @@ from aws_recon.core.variables import (
 )
 from aws_recon.methods.fusion.channels import Channel, daylight, encode
 from aws_recon.methods.fusion.coarse import ROUGHNESS, daily_course, slow_part
-from aws_recon.methods.fusion.windows import centred, day_numbers, distance_to_edge, unseen_hours
+from aws_recon.methods.fusion.windows import (
+    centred,
+    day_numbers,
+    distance_to_edge,
+    time_of_day,
+    unseen_hours,
+)
 
 _MEMORY_DAYS = (1 / 3, 2, 10)
 _AMPLE_DAYS = 700  # with fewer observed, the ridge penalties grow in proportion
@@ -44,13 +52,14 @@ _WETTING = 0.3  # root of mm; more rain wets and cools no further
 
 @dataclass(frozen=True, eq=False)
 class Background:
-    """Arrays are (channel, time), but for the last."""
+    """Arrays are (channel, time), but for the last two."""
 
     place: Place
     channels: list[Channel]
     observed: np.ndarray
     expected: np.ndarray
     season_distance: np.ndarray  # (channel, day of year): 0 in a season observed, 1 far from any
+    unseen_hours: np.ndarray  # (channel, time of day): True between reports
 
     def __sizeof__(self) -> int:  # so that a cluster knows what moving it costs
         return self.observed.nbytes + self.expected.nbytes
@@ -71,70 +80,80 @@ class Regressors:
     memory: np.ndarray  # the predictors' last days, which soil and water remember
     eras: np.ndarray  # 1 after each break
     days: float  # of observations to fit on
+    series: Arrays  # the predictors in their own units, without holes
 
 
-def regressors_of(station: Station) -> Regressors:
+def regressors_of(station: Station, learned: Learned) -> Regressors:
     timeline = station.timeline
-    series = _without_holes(station, predictor_series(station))
+    series = _without_holes(station, predictor_series(station), learned / "holes")
     rows = np.array(list(series.values()), np.float32).reshape(-1, len(timeline))
-    context = memory = rows[:0]
-    days = np.isfinite(list(station.values.values())).any(0).sum() / timeline.steps_per_day
+    observed = np.any([np.isfinite(one) for one in station.values.values()], axis=0)
+    days = float(learned.keep("days", observed.sum() / timeline.steps_per_day))
+    context, memory = [], []
     if series:
-        context = np.vstack([with_context(rows, timeline)[len(rows) :], *_physics(station, series)])
+        context = [*changes_around(rows, timeline), np.array(_physics(station, series))]
     if series and days > YEAR_DAYS:  # in less, slow series only tell one week from another
         spans = [span * timeline.steps_per_day for span in _MEMORY_DAYS]
-        memory = np.vstack([trailing_mean(rows, span) - rows for span in spans if span > 1])
-    eras = np.array([timeline.middles >= date for date in station.breaks], np.float32)
-    return Regressors(
-        standardised(daily_cycle(station)),
-        standardised(seasons(timeline)),
-        standardised(rows),
-        standardised(context),
-        standardised(memory),
-        eras.reshape(-1, len(timeline)),
-        days,
-    )
+        memory = [trailing_mean(rows, span) - rows for span in spans if span > 1]
+    kinds = [[daily_cycle(station)], [seasons(timeline)], [rows], context, memory]
+    table = np.concatenate([block for kind in kinds for block in kind], dtype=np.float32)
+    table = standardised(table, learned=learned, overwrite=True)
+    ends = np.cumsum([sum(map(len, kind)) for kind in kinds])
+    day, season, predictors, changes, remembered = np.split(table, ends[:-1])
+    breaks = learned.keep("breaks", np.array(station.breaks, "datetime64[ns]"))
+    eras = (timeline.middles >= breaks[:, None]).astype(np.float32)
+    return Regressors(day, season, predictors, changes, remembered, eras, days, series)
 
 
 def background_of(
-    station: Station, regressors: Regressors, others: Sequence[Background] = ()
+    station: Station, regressors: Regressors, learned: Learned, others: Sequence[Background] = ()
 ) -> Background:
     """`others`, nearest first, lend their annual cycle to seasons that this station never saw."""
-    timeline, encoded = station.timeline, encode(station)
+    timeline, encoded = station.timeline, encode(station, learned)
     channels = list(encoded)
     observed = np.array(list(encoded.values()), np.float32).reshape(-1, len(timeline))
-    known = np.isfinite(observed)
-    day = day_of_year(timeline)
-    distance = np.array([_season_distance(day[row]) for row in known]).reshape(-1, 366)
+    known, day = np.isfinite(observed), day_of_year(timeline)
     lit = daylight(station, channels).reshape(known.shape)
-    coarse = np.array([unseen_hours(*two, timeline).any() for two in zip(known, lit, strict=True)])
+    distance = learned("season distance", lambda: [_season_distance(day[row]) for row in known])
+    unseen = learned("unseen hours", lambda: list(map(unseen_hours, known, lit, repeat(timeline))))
     expected = np.zeros_like(observed)
+    coarse = np.array([hours.any() for hours in unseen])
     for between_reports in set(coarse):
         rows = np.flatnonzero(coarse == between_reports)
+        own = learned / ("between reports" if between_reports else "every step")
         if between_reports:
-            design, penalty = _design(regressors, *_reports(known[rows], timeline))
+            design, penalty = _design(regressors, *own("reports", _reports, known[rows], timeline))
+            joined = np.vstack(design)
             for row in rows:
-                expected[row] = daily_course(station, channels[row], observed[row], design, penalty)
+                channel, series = channels[row], observed[row]
+                expected[row] = daily_course(station, channel, series, joined, penalty, own / row)
             rows = rows[[not channels[row].variable.follows_sun for row in rows]]
-            design = slow_part(design, timeline)
+            design = [slow_part(joined, timeline)]
         else:
             design, penalty = _design(regressors, regressors.days, timeline.steps_per_day)
         partial = distance[rows].any(1)
         whole, rows = rows[~partial], rows[partial]
-        expected[whole] += ridge(design, observed[whole] - expected[whole], penalty)
+        if len(whole):
+            expected[whole] += ridge(design, observed[whole] - expected[whole], penalty, None, own)
         if len(rows):
-            modelled = _without_holes(station, predictor_series(station))
+            modelled, own = regressors.series, own / "some seasons"
             guide = np.array(
-                [_guide(station, channels[r], observed[r], modelled, others) for r in rows]
+                [_guide(station, channels[r], observed[r], modelled, others, own / r) for r in rows]
             )
             if between_reports:
                 guide = expected[rows] + slow_part(guide, timeline)
-            seasons_apart = distance[rows][:, day]
+            apart = distance[rows][:, day]
             sunny = [channels[row].variable.follows_sun for row in rows]
             departure = observed[rows] - guide
-            expected[rows] = guide + _departure(design, departure, penalty, seasons_apart, sunny)
+            expected[rows] = guide + _departure(design, departure, penalty, apart, sunny, own)
     expected *= lit
-    return Background(station.place, channels, observed, expected, distance)
+    return Background(station.place, channels, observed, expected, distance, unseen)
+
+
+def between_reports_of(station: Station, background: Background, row: int) -> np.ndarray:
+    """The steps at times of day that a channel hardly ever observed."""
+    lit = daylight(station, background.channels[row : row + 1])[0]
+    return background.unseen_hours[row, time_of_day(station.timeline)] & lit
 
 
 def day_of_year(timeline: Timeline) -> np.ndarray:
@@ -148,8 +167,8 @@ def _reports(known: np.ndarray, timeline: Timeline) -> tuple[float, float]:
     return days, len(steps) / days
 
 
-def _design(regressors: Regressors, days: float, day: float) -> tuple[np.ndarray, np.ndarray]:
-    """Rows, and their ridge penalties, for so many observed `days` of so many steps a `day`.
+def _design(regressors: Regressors, days: float, day: float) -> tuple[list[np.ndarray], np.ndarray]:
+    """Blocks of rows, and ridge penalties for so many observed `days` of so many steps a `day`.
 
     Slow series vary little in a short record, so they are held back most. The penalties were
     chosen on the networks of docs/benchmarks.md.
@@ -162,24 +181,26 @@ def _design(regressors: Regressors, days: float, day: float) -> tuple[np.ndarray
         (regressors.context, 5 * day * scarcity),
         (regressors.memory, 15 * day * scarcity**2),
     ]
-    differing = np.vstack([regressors.day, regressors.predictors, regressors.season[:4]])
     for era in regressors.eras:
+        differing = np.vstack([regressors.day, regressors.predictors, regressors.season[:4]])
         parts += [(era[None] - 0.5, _FREE), (differing * (era - 0.5), 3.0 * day)]
     penalty = np.concatenate([np.full(len(rows), weight) for rows, weight in parts])
-    return np.vstack([rows for rows, _ in parts]), penalty
+    return [rows for rows, _ in parts], penalty
 
 
 def _departure(
-    design: np.ndarray,
+    design: list[np.ndarray],
     departure: np.ndarray,
     penalty: np.ndarray,
     season_distance: np.ndarray,
     follows_sun: list[bool],
+    learned: Learned,
 ) -> np.ndarray:
     """Out of season the sun's terms would be extrapolated, so little but the offset is kept."""
     stiff = np.maximum(penalty, np.isfinite(departure).any(0).sum() / 2)
-    in_season = ridge(design, departure, penalty)
-    out_of_season = ridge(design, departure, np.where(penalty <= _FREE, penalty, stiff))
+    stiff = np.where(penalty <= _FREE, penalty, stiff)
+    in_season = ridge(design, departure, penalty, learned=learned / "in season")
+    out_of_season = ridge(design, departure, stiff, learned=learned / "out of season")
     out_of_season[follows_sun] = 0
     return in_season + (out_of_season - in_season) * np.sqrt(season_distance)
 
@@ -196,6 +217,7 @@ def _guide(
     observed: np.ndarray,
     modelled: Arrays,
     others: Sequence[Background],
+    learned: Learned,
 ) -> np.ndarray:
     """A series with the right annual cycle, from which the ridge only learns departures."""
     variable, known = channel.variable, np.isfinite(observed)
@@ -208,7 +230,7 @@ def _guide(
     ]
     if lenders and not variable.circular:
         series, weights = zip(*lenders, strict=True)
-        guide = np.average(series, 0, weights)
+        guide = np.average(series, 0, learned.keep("likeness", weights))
     elif (
         (products := products_of(variable, modelled))
         and not channel.form
@@ -220,10 +242,11 @@ def _guide(
     else:
         cycle = harmonics(days_of(station.timeline), 4)
         penalty = 1 + ROUGHNESS[: len(cycle)] / 4 * known.sum()
-        guide = ridge(cycle, observed[None], penalty)[0]
+        guide = ridge(cycle, observed[None], penalty, learned=learned)[0]
     if variable.thresholds.proportional or variable.accumulates:
         # Exposure scales these, where it shifts the others.
-        guide = guide * (observed[known].sum() + 1) / (abs(guide[known].sum()) + 1)
+        exposure = (observed[known].sum() + 1) / (abs(guide[known].sum()) + 1)
+        guide = guide * learned.keep("exposure", exposure)
     return guide.astype(np.float32)
 
 
@@ -233,18 +256,19 @@ def _likeness(series: np.ndarray, other: np.ndarray) -> float:
     return float(difference.var() + 1e-6) ** -2 if len(difference) >= 10 else 1e-12
 
 
-def _without_holes(station: Station, series: Arrays) -> Arrays:
+def _without_holes(station: Station, series: Arrays, learned: Learned) -> Arrays:
     """Holes take the usual value for the hour and season, and in a further predictor that which
     the usual ones expect."""
     holed = [name for name, values in series.items() if np.isnan(values).any()]
     if not holed:
         return series
-    rows = np.array([series[name] for name in holed])
-    calendar = standardised(np.vstack([daily_cycle(station), seasons(station.timeline)]))
-    usual = np.nan_to_num(ridge(calendar, rows, 100.0))
+    rows, learned = np.array([series[name] for name in holed]), learned / " ".join(holed)
+    calendar = np.vstack([daily_cycle(station), seasons(station.timeline)])
+    usual = ridge(standardised(calendar, learned=learned), rows, 100.0, learned=learned)
     if (further := np.isin(holed, list(station.predictors.keys() - USUAL_PREDICTORS))).any():
-        whole = [values for name, values in series.items() if name not in holed]
-        usual[further] = ridge(standardised(np.vstack([calendar, *whole])), rows[further], 1.0)
+        whole, own = [series[name] for name in series if name not in holed], learned / "further"
+        design = standardised(np.vstack([calendar, *whole]), learned=own)
+        usual[further] = ridge(design, rows[further], 1.0, learned=own)
     return series | dict(zip(holed, np.where(np.isnan(rows), usual, rows), strict=True))
 
 

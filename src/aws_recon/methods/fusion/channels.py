@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from aws_recon.core.entry import Variable
+from aws_recon.core.learned import Learned
 from aws_recon.core.physics import bearing, dew_point
 from aws_recon.core.station import Arrays, Station
 from aws_recon.core.variables import HUMIDITY, TEMPERATURE, WET, WIND_DIRECTION, WIND_SPEED
@@ -26,6 +27,9 @@ class Channel:
         """For a minimum or maximum, the same form of the variable's mean."""
         return Channel(self.variable.name, self.form, self.variable)
 
+    def __str__(self) -> str:
+        return f"{self.column} {self.form}".strip()
+
 
 def skewed(variable: Variable) -> bool:
     """Whether it has a floor but no ceiling, like a concentration. Its errors then grow with its
@@ -35,18 +39,25 @@ def skewed(variable: Variable) -> bool:
     return plain and bool(np.isfinite(low) and np.isinf(high))
 
 
-def encode(station: Station) -> dict[Channel, np.ndarray]:
+def encode(station: Station, learned: Learned) -> dict[Channel, np.ndarray]:
     """The channels that have values, as float32. A column's first channel is its main one."""
     values = {column: series.astype(np.float32) for column, series in station.values.items()}
     for series in values.values():
         series[np.isinf(series)] = np.nan
-    return {
+    forms = {
         Channel(column, form, station.variables[column]): series
         for column in values
         if station.variables[column].weather
         for form, series in _forms(station, column, values).items()
-        if np.isfinite(series).any()
     }
+    measured = [
+        [one.column, one.form]
+        for one, series in forms.items()
+        if np.isfinite(series + values[one.column]).any()
+    ]
+    names = learned.keep("channels", measured).tolist()
+    channels = [Channel(column, form, station.variables[column]) for column, form in names]
+    return {channel: forms[channel] for channel in channels}
 
 
 def decode(channels: Sequence[Channel], rows: np.ndarray) -> Arrays:
@@ -94,7 +105,7 @@ def _forms(station: Station, column: str, values: Arrays) -> Arrays:
         sine, cosine = np.sin(np.deg2rad(series)), np.cos(np.deg2rad(series))
         forms = {"sine": sine, "cosine": cosine}
         speed = values.get(WIND_SPEED.name)
-        if speed is not None and column == WIND_DIRECTION.name and np.isfinite(series).any():
+        if speed is not None and column == WIND_DIRECTION.name:
             forms["east"] = np.where(speed == 0, 0, speed * sine)
             forms["north"] = np.where(speed == 0, 0, speed * cosine)
         return forms

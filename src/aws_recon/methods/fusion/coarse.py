@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.predictors import products_of
 from aws_recon.core.regressors import days_of
 from aws_recon.core.ridge import ridge, ridge_coefficients
@@ -26,6 +27,7 @@ def daily_course(
     observed: np.ndarray,
     design: np.ndarray,
     penalty: np.ndarray,
+    learned: Learned,
 ) -> np.ndarray:
     """The expected departure from the `slow_part`; for radiation, the value itself.
 
@@ -37,17 +39,20 @@ def daily_course(
     products = products_of(channel.variable, station.predictors)
     if channel.variable.follows_sun:
         sun = station.sun.top_of_atmosphere**_CLEAR_SKY_POWER
-        sun /= sun[known].mean() + 1e-6
+        height, mean = learned("means", lambda: [sun[known].mean(), np.nanmean(observed)])
+        sun /= height + 1e-6
         modelled = station.predictors[products[0]] if products else sun
-        modelled = np.where(np.isnan(modelled), sun * np.nanmean(observed), modelled)
-        guide = modelled * (observed[known].sum() + 1) / (modelled[known].sum() + 1)
+        modelled = np.where(np.isnan(modelled), sun * mean, modelled)
+        exposure = (observed[known].sum() + 1) / (modelled[known].sum() + 1)
+        guide = modelled * learned.keep("exposure", exposure)
         penalty[: len(ROUGHNESS)] += known.sum()  # two reports cannot show a course of clearness
         rows = design[:, known] * sun[known]  # with no constant, which would shine at dusk
-        weights = ridge_coefficients(rows @ rows.T, rows @ (observed - guide)[known], penalty)
+        moment = rows @ (observed - guide)[known]
+        weights = learned("weights", ridge_coefficients, rows @ rows.T, moment, penalty)
         return guide + sun * (weights @ design)
     tide = _tide(station) if channel.variable.name == PRESSURE.name and not products else 0
     design, wanted = (one - slow_part(one, station.timeline) for one in (design, observed - tide))
-    return tide + ridge(design, wanted[None], penalty)[0]
+    return tide + ridge(design, wanted[None], penalty, learned=learned)[0]
 
 
 def slow_part(series: np.ndarray, timeline: Timeline) -> np.ndarray:

@@ -39,7 +39,7 @@ def departures(
     parts = [
         _conditioned(fit, row, spread, draws)
         for fit, spread in zip(model.fits, spreads, strict=True)
-        if spread
+        if spread and np.isfinite(spread.errors).any()
     ]
     drawn = parts[-1]
     if model.together and len(parts) > 1:

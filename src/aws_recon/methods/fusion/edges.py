@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.series import zeroed
 from aws_recon.methods.fusion.autoregression import Autoregression
 from aws_recon.methods.fusion.windows import exponential_sum
@@ -22,9 +23,14 @@ class Edges:
     weight: np.ndarray  # (time,) of each residual in the bias: less where it is noisier
 
     @classmethod
-    def fit(cls, residual: np.ndarray, weight: np.ndarray, steps_per_day: int) -> "Edges":
-        passing = residual - _persistent_bias(residual[None], weight, steps_per_day)[0]
-        return cls(Autoregression.fit(passing * np.sqrt(weight), steps_per_day), weight)
+    def fit(
+        cls, residual: np.ndarray, weight: np.ndarray, steps_per_day: int, learned: Learned
+    ) -> "Edges":
+        def precision() -> np.ndarray:
+            passing = residual - _persistent_bias(residual[None], weight, steps_per_day)[0]
+            return Autoregression.fit(passing * np.sqrt(weight), steps_per_day).precision
+
+        return cls(Autoregression(learned("precision", precision), steps_per_day), weight)
 
     def across(self, residual: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         """One series, or rows with the same gaps, with expected values in the `wanted` gaps."""
@@ -51,6 +57,6 @@ def _persistent_bias(rows: np.ndarray, weight: np.ndarray, steps_per_day: int) -
     seen = exponential_sum(weights, _CYCLE_DAYS)
     # What the hours have in common also goes to those that were not seen, or they would stand out.
     common, usual = cycle.mean(2, keepdims=True), seen.mean(2, keepdims=True)
-    bias += (cycle - common * (seen / usual)) / (seen + _CYCLE_PRIOR_DAYS)
+    bias += (cycle - common * (seen / (usual + 1e-12))) / (seen + _CYCLE_PRIOR_DAYS)
     bias += common / (usual + _CYCLE_PRIOR_DAYS)
     return bias.reshape(count, -1)[:, :steps]

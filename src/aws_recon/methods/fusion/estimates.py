@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from aws_recon.core.flags import Source
+from aws_recon.core.learned import Learned
 from aws_recon.core.series import root_mean_square, run_lengths, zeroed
 from aws_recon.core.station import Arrays, Station
 from aws_recon.core.variables import WET
@@ -39,17 +40,21 @@ _HEAVY_HOUR = 3.0  # mm; more than falls in 95% of hours, in any but the wettest
 
 
 def estimates_of(
-    station: Station, others: Sequence[Background], realizations: int
+    station: Station, others: Sequence[Background], realizations: int, learned: Learned
 ) -> dict[str, Estimate]:
-    model = fit(station, others)
+    """The fit with most evidence also learns for columns without gaps, which may get some."""
+    model = fit(station, others, learned)
     channels = model.background.channels
-    values = decode(channels, model.estimate)
-    spreads = [
-        spreads_of(
-            model, one, [c for c in values if realizations or one.wanted[row_of(channels, c)].any()]
-        )
-        for one in model.fits
-    ]
+    values = {
+        column: series
+        for column, series in decode(channels, model.estimate).items()
+        if np.isfinite(model.background.observed[row_of(channels, column)]).any()
+    }
+    spreads = []
+    for one in model.fits:
+        all_of_them = realizations or one is model.fits[-1]
+        columns = [c for c in values if all_of_them or one.wanted[row_of(channels, c)].any()]
+        spreads.append(spreads_of(model, one, columns))
     rainy = [column for column in values if station.variables[column].intermittent]
     drawn = {
         column: _drawn(model, spreads, column, realizations)
@@ -122,16 +127,18 @@ def _rain(
     timeline, row = model.station.timeline, row_of(model.background.channels, column)
     observed, days = model.background.observed[row], day_numbers(timeline)
     rows = np.zeros((3 + realizations, len(timeline)), np.float32)
-    gauges = Gauges.of(column, [model.background, *others])
+    learned = model.alone.learned / column
+    gauges = Gauges.of(column, [model.background, *others], learned)
     for one, found in zip(model.fits, spreads, strict=True):
-        steps = np.flatnonzero(one.wanted[row] & one.applies[row])
-        if not len(steps):
+        if one is model.together and not one.learned.keep(column, one.applies[row].any()):
             continue
-        evidence = gauges if one is model.together else Gauges.of(column, [model.background])
-        forecast = forecast_of(one, column, evidence)
-        expected = forecast.in_gap[steps]
+        lone = Gauges.of(column, [model.background], learned / "lone")
+        forecast = forecast_of(one, column, gauges if one is model.together else lone)
+        if not len(steps := np.flatnonzero(one.wanted[row] & one.applies[row])):
+            continue
+        expected, own = forecast.in_gap[steps], one.learned / column
         rows[0, steps] = showers(
-            expected, days[steps], forecast.steps, forecast.days, timeline.daily
+            expected, days[steps], forecast.steps, forecast.days, own, timeline.daily
         )
         rows[1:3, steps] = forecast.steps.at(expected)(TAILS[:, None])
         if realizations:
@@ -144,7 +151,7 @@ def _rain(
                 common += tie * drawn[name][:, steps] * unit[steps]
             for draw, rain in enumerate(generator.draws(common, steps)):
                 rows[3 + draw, steps] = rain
-    if len(np.unique(days[observed >= WET])) < _LEAST_WET_DAYS:
+    if learned.keep("wet days", len(np.unique(days[observed >= WET]))) < _LEAST_WET_DAYS:
         # A gauge that has seen only the dry season must not be taken to stand in a desert.
         unknown = (model.season_distance[row] > 0) & np.isnan(observed)
         borrowed = borrowed_rain(model.station, column, gauges)[unknown]
@@ -171,11 +178,12 @@ def _standardised_errors(one: Fit, spreads: dict[str, Spread]) -> tuple[np.ndarr
 def _reliance(model: Model, column: str) -> dict[str, float]:
     """Each step's share of how far the filled values moved from the station's mean."""
     row = row_of(model.background.channels, column)
+    mean = model.alone.learned(f"mean {row}", np.nanmean, model.background.observed[row])
     gaps = model.fits[-1].wanted[row]
     if not gaps.any():
         return {}
     moves = {name: series[gaps] for name, series in model.contributions(row).items()}
     first = "hour, season and predictors" if model.station.predictors else "hour and season"
-    moves = {first: moves.pop("background") - np.nanmean(model.background.observed[row]), **moves}
+    moves = {first: moves.pop("background") - mean, **moves}
     sizes = {name: float(np.abs(move).mean()) for name, move in moves.items()}
     return {name: size / sum(sizes.values()) for name, size in sizes.items() if size}

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.series import moving_mean, root_mean_square, zeroed
 from aws_recon.core.station import Station
-from aws_recon.methods.fusion.background import Background
+from aws_recon.methods.fusion.background import Background, between_reports_of
 from aws_recon.methods.fusion.channels import Channel, daylight, evidence_rows
 from aws_recon.methods.fusion.edges import Edges
 from aws_recon.methods.fusion.learner import Correction
@@ -19,7 +20,6 @@ from aws_recon.methods.fusion.windows import (
     depth_in_gap,
     steps_in,
     time_of_day,
-    unseen_hours,
 )
 
 _DIFFUSE_LIGHT = 60  # W m-2 added to the sun's strength, as errors do not vanish at sunrise
@@ -41,6 +41,7 @@ class Fit:
     applies: np.ndarray  # True where this evidence is there
     outage_variance: np.ndarray  # of `neighbours`, because some of them are down
     wanted: np.ndarray  # the gaps that it is to fill
+    learned: Learned
 
     @cached_property
     def out_of_fold(self) -> np.ndarray:
@@ -55,7 +56,7 @@ class Fit:
     @cached_property
     def scale(self) -> np.ndarray:
         """The usual size of an error."""
-        return _usual_error(self.station, self.background.channels, self.errors)
+        return _usual_error(self.station, self.background.channels, self.errors, self.learned)
 
     @cached_property
     def least_variance(self) -> np.ndarray:
@@ -63,7 +64,8 @@ class Fit:
         total = root_mean_square(self.errors) ** 2
         checked = np.isfinite(self.errors)
         from_outages = (self.outage_variance * checked).sum(1) / np.maximum(checked.sum(1), 1)
-        return np.maximum(total - from_outages[:, None], total / 3).astype(np.float32)
+        least = np.maximum(total - from_outages[:, None], total / 3).astype(np.float32)
+        return self.learned.keep("least variance", least)
 
     @cached_property
     def inflation(self) -> np.ndarray:
@@ -73,14 +75,14 @@ class Fit:
     @cached_property
     def hint(self) -> Hint:
         main = evidence_rows(self.background.channels)
-        return hint_of(self._residual, self.wanted, main, self.station.timeline)
+        return hint_of(self._residual, self.wanted, main, self.station.timeline, self.learned)
 
     def edges(self, row: int) -> Edges:
         """Fitted when first needed: many a channel has no gap for this fit to fill."""
         if row not in self._edges:
             residual = np.where(self.applies[row], self._residual[row], np.nan)
-            steps_per_day = self.station.timeline.steps_per_day
-            self._edges[row] = Edges.fit(residual, 1 / self.inflation[row], steps_per_day)
+            weight, day = 1 / self.inflation[row], self.station.timeline.steps_per_day
+            self._edges[row] = Edges.fit(residual, weight, day, self.learned / "edges" / row)
         return self._edges[row]
 
     @cached_property
@@ -101,7 +103,7 @@ class Fit:
 
     @cached_property
     def estimate(self) -> np.ndarray:
-        return np.sum(list(self.contributions.values()), axis=0)
+        return reduce(np.add, self.contributions.values())
 
     def validated(self, rows: Sequence[int], hidden: np.ndarray) -> np.ndarray:
         """The estimate of those channels, had the station been down at the `hidden` steps too."""
@@ -132,25 +134,28 @@ class Fit:
         left = np.array([self._residual[row] - self.hint.residual[row], ripple])
         told, smooth = self.edges(row).across(np.where(known, left, np.nan), self.wanted[row])
         near = np.exp(-depth_in_gap(known) / steps_in(_RIPPLE_HOURS, timeline))
-        lit = daylight(self.station, self.background.channels[row : row + 1])[0]
-        near[unseen_hours(known, lit, timeline)] = (
-            0  # between reports, the day's course is no ripple
-        )
+        # Between reports, the day's course is no ripple.
+        near[between_reports_of(self.station, self.background, row)] = 0
         return told + near * (smooth - ripple) / 2
 
 
-def _usual_error(station: Station, channels: Sequence[Channel], errors: np.ndarray) -> np.ndarray:
+def _usual_error(
+    station: Station, channels: Sequence[Channel], errors: np.ndarray, learned: Learned
+) -> np.ndarray:
     """By time of day; for radiation, by the sun's strength."""
     hour, hours = time_of_day(station.timeline), station.timeline.steps_per_day
-    sun = station.sun.top_of_atmosphere.astype(np.float32) + _DIFFUSE_LIGHT
-    shapes = []
-    for channel, sizes in zip(channels, np.abs(errors), strict=True):
-        total, count = (np.bincount(hour, w, hours) for w in (zeroed(sizes), np.isfinite(sizes)))
-        usual = total.sum() / max(count.sum(), 1) + 1e-6
-        by_hour = (total + _PRIOR_STEPS * usual) / (count + _PRIOR_STEPS)
-        seen = np.flatnonzero(count >= HARDLY * count.max())
-        by_hour = np.interp(np.arange(hours), seen, by_hour[seen], period=hours)
-        shapes.append(sun if channel.variable.follows_sun else by_hour.astype(np.float32)[hour])
-    shape = np.array(shapes)
-    shape /= shape.mean(1, keepdims=True)
-    return shape * root_mean_square(errors / shape)
+    shape = learned("error by hour", lambda: [_by_hour(row, hour, hours) for row in errors])
+    shape = shape.take(hour, axis=1)
+    sunny = [channel.variable.follows_sun for channel in channels]
+    shape[sunny] = station.sun.top_of_atmosphere + _DIFFUSE_LIGHT
+    shape /= learned.keep("mean shape", shape.mean(1, keepdims=True))
+    return shape * learned("error", root_mean_square, errors / shape)
+
+
+def _by_hour(errors: np.ndarray, hour: np.ndarray, hours: int) -> np.ndarray:
+    sizes = np.abs(errors)
+    total, count = (np.bincount(hour, w, hours) for w in (zeroed(sizes), np.isfinite(sizes)))
+    usual = total.sum() / max(count.sum(), 1) + 1e-6
+    by_hour = (total + _PRIOR_STEPS * usual) / (count + _PRIOR_STEPS)
+    seen = np.flatnonzero(count >= HARDLY * count.max())
+    return np.interp(np.arange(hours), seen, by_hour[seen], period=hours).astype(np.float32)

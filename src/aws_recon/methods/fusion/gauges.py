@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.series import zeroed
 from aws_recon.core.station import Place, distance_km
 from aws_recon.methods.fusion.background import Background
@@ -25,9 +26,10 @@ class Gauges:
     places: list[Place]
     rain: np.ndarray
     root_anomaly: np.ndarray
+    learned: Learned
 
     @classmethod
-    def of(cls, column: str, backgrounds: Sequence[Background]) -> "Gauges":
+    def of(cls, column: str, backgrounds: Sequence[Background], learned: Learned) -> "Gauges":
         """A second gauge that only this station has is compared with the others' first."""
         own = backgrounds[0].channels
         names, found = (column, own[row_of(own, column)].variable.like), []
@@ -38,6 +40,7 @@ class Gauges:
             [one.place for one, _ in found],
             np.array([one.observed[row] for one, row in found]),
             np.array([one.observed[row + 1] - one.expected[row + 1] for one, row in found]),
+            learned,
         )
 
     @cached_property
@@ -52,14 +55,14 @@ class Gauges:
         catch = (present[1:] @ values[0] + _STEADYING_MM) / (
             values[1:] @ present[0] + _STEADYING_MM
         )
-        return self.rain[1:] * catch[:, None]
+        return self.rain[1:] * self.learned.keep("catch", catch)[:, None]
 
     def kriged(self) -> tuple[np.ndarray, np.ndarray]:
         """By simple kriging: the amount that the other gauges account for, and the weight that
         they leave to the mean."""
         if len(self.rain) == 1:
             return np.zeros(self.rain.shape[1]), np.ones(self.rain.shape[1])
-        correlation = self.correlation(np.sqrt(self.rain))
+        correlation = self.learned("correlation", self.correlation, np.sqrt(self.rain))
         masks, pattern = patterns_of(np.isfinite(self.scaled))
         weights = inverses_of(correlation[1:, 1:], masks) @ correlation[0, 1:]
         amount = (weights.astype(np.float32)[pattern].T * zeroed(self.scaled)).sum(0)
@@ -77,7 +80,7 @@ class Gauges:
         if len(rows) == 1:
             return np.ones((1, 1))
         present = np.isfinite(rows).astype(np.float32)
-        values = zeroed(rows - np.nanmean(rows, 1, keepdims=True))
+        values = zeroed(rows - (zeroed(rows).sum(1) / np.maximum(present.sum(1), 1))[:, None])
         squares, pairs = values**2 @ present.T, present @ present.T
         measured = values @ values.T / np.sqrt(squares * squares.T + 1e-9)
         shapes = np.exp(-self.distance[..., None] / RANGES_KM)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.regressors import bridged
 from aws_recon.core.station import Station
 from aws_recon.methods.estimate import Estimate
@@ -25,17 +26,26 @@ def without(station: Station, absent: Collection[str] = ()) -> Station:
     )
 
 
-def regimes(station: Station) -> list[tuple[set[str], np.ndarray]]:
-    """Sets of predictors that are absent together, each with the gap steps where they are."""
-    gaps = np.any([np.isnan(v) for v in station.values.values() if np.isfinite(v).any()], axis=0)
-    codes = np.zeros(len(gaps), int)
+def hole_codes(station: Station) -> np.ndarray:
+    """At each step, a number with a bit for each predictor that is absent."""
+    codes = np.zeros(len(station.timeline), np.int64)
     for bit, series in enumerate(station.predictors.values()):
         codes |= np.isnan(series) << bit
-    found, counts = np.unique(codes[gaps], return_counts=True)
-    found = found[np.argsort(-counts, kind="stable")]
+    return codes
+
+
+def gaps_of(station: Station) -> np.ndarray:
+    return np.any([np.isnan(v) for v in station.values.values() if np.isfinite(v).any()], axis=0)
+
+
+def regimes(station: Station, learned: Learned) -> list[tuple[set[str], np.ndarray]]:
+    """Sets of predictors that are absent together, each with the steps where they are."""
+    codes = hole_codes(station)
+    found, counts = np.unique(codes[gaps_of(station)], return_counts=True)
+    found = found[np.argsort(-counts, kind="stable")] if len(found) else np.zeros(1, np.int64)
+    found = learned.keep("holes", found)
     # The rarest kinds of hole share one model, which lacks all that any of them lacks.
-    groups = [found[one : one + 1] for one in range(min(len(found), _MOST_MODELS) - 1)]
-    groups.append(found[len(groups) :])
+    groups = np.split(found, range(1, min(len(found), _MOST_MODELS)))
     return [
         (
             {name for bit, name in enumerate(station.predictors) if (group >> bit & 1).any()},

@@ -2,22 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.optimize import isotonic_regression
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.physics import turn
 from aws_recon.core.ridge import standardised
 from aws_recon.core.series import root_mean_square, zeroed
 from aws_recon.core.station import Arrays
 from aws_recon.methods.estimate import COVERAGE, TAILS
-from aws_recon.methods.fusion.channels import daylight, decode, evidence_rows, row_of
+from aws_recon.methods.fusion.background import between_reports_of
+from aws_recon.methods.fusion.channels import decode, evidence_rows, row_of
 from aws_recon.methods.fusion.fit import Fit
-from aws_recon.methods.fusion.learner import LEAST_STEPS, WILD, transposed
+from aws_recon.methods.fusion.learner import LEAST_STEPS, WILD
 from aws_recon.methods.fusion.model import Model
-from aws_recon.methods.fusion.perceptron import BATCH, train
+from aws_recon.methods.fusion.perceptron import BATCH, Perceptron, train, transposed
 from aws_recon.methods.fusion.validation import folds_of, validation_gaps
-from aws_recon.methods.fusion.windows import depth_in_gap, steps_in, unseen_hours
+from aws_recon.methods.fusion.windows import depth_in_gap, steps_in
 
 SIGMAS = 1.645  # standard deviations from the middle of a normal 90% interval to its end
 _DEPTH_CLASSES = np.array([0.6, 0.9, 1.6, 3.2, 8, 24, 72])  # steps
@@ -49,34 +52,41 @@ def spreads_of(model: Model, fit: Fit, columns: Sequence[str]) -> dict[str, Spre
     """For each of the columns but rain, whose errors are too far from symmetric for this."""
     channels, timeline = fit.background.channels, fit.station.timeline
     errors = _errors(fit, fit.out_of_fold)
+    checked = [column for column, series in errors.items() if np.isfinite(series).any()]
+    errors = {column: errors[column] for column in fit.learned.keep("checked", checked).tolist()}
     if not errors:
         return {}
     deep = dict(zip(errors, _deep_offsets(model, fit, errors), strict=True))
+    record = {one: (fit.learned / one)("record", _record, fit, one, errors[one]) for one in errors}
     columns = [column for column in errors if column in columns]
     rows = [
         row for row, one in enumerate(channels) if one.column in columns and one.form != "dew point"
     ]
-    observed = np.isfinite(fit.errors).any(0)
-    trials = [
-        (hidden, _errors(fit, fit.validated(rows, hidden)))
-        for hidden in validation_gaps(timeline, observed)
-    ]
+
+    @cache
+    def trials() -> list[tuple[np.ndarray, Arrays]]:
+        masks = validation_gaps(timeline, np.isfinite(fit.errors).any(0))
+        return [(hidden, _errors(fit, fit.validated(rows, hidden))) for hidden in masks]
+
+    def widths(column: str, row: int, known: np.ndarray) -> np.ndarray:
+        validated = [(hidden, found[column]) for hidden, found in trials()]
+        offsets = deep[column] * np.sqrt(fit.inflation[row])
+        return _validated_widths(offsets, validated, known, fit.station.sun.dark)
+
     spreads = {}
     for column in columns:
-        row = row_of(channels, column)
+        row, own = row_of(channels, column), fit.learned / column
         known = np.isfinite(fit.background.observed[row])
         depth = depth_in_gap(known)
-        offsets = deep[column] * np.sqrt(fit.inflation[row])
-        validated = [(hidden, found[column]) for hidden, found in trials]
-        factor = _width_by_depth(offsets, validated, known, depth, fit.station.sun.dark)
+        factor = _at_depth(own("widths", widths, column, row, known), depth, fit.station.sun.dark)
         # Far from the edges the networks matter, and so does their having been averaged.
-        factor *= 1 - _gain_of_averaging(fit, row) * depth / (depth + 1)
+        factor *= 1 - own("averaging", _gain_of_averaging, fit, row) * depth / (depth + 1)
         # Edges mend an outage of neighbours only if it had begun there.
         steps, inflation = np.arange(len(known)), fit.inflation[row]
         at_edges = np.minimum(np.interp(steps, steps[known], inflation[known]), inflation)
         variance = factor**2 * at_edges * fit.hint.unexplained[row] ** _HINT_POWER
         variance += inflation - at_edges
-        added, lasting = _unvalidated(model, fit, row, errors[column], depth)
+        added, lasting = _unvalidated(model, fit, row, depth, *record[column].tolist())
         in_gap = np.hypot(deep[column] * np.sqrt(variance), SIGMAS * added).astype(np.float32)
         spreads[column] = Spread(errors[column], deep[column], in_gap, lasting.astype(np.float32))
     return spreads
@@ -87,7 +97,7 @@ def _errors(fit: Fit, estimate: np.ndarray) -> Arrays:
     for column, value in decode(channels, estimate).items():
         variable, observed = fit.station.variables[column], fit.station.values[column]
         checked = np.isfinite(fit.errors[row_of(channels, column)])
-        if not variable.intermittent and checked.any():
+        if not variable.intermittent:
             error = turn(observed, value) if variable.circular else observed - value
             errors[column] = np.where(checked, error, np.nan).astype(np.float32)
     return errors
@@ -98,18 +108,19 @@ def _deep_offsets(model: Model, fit: Fit, errors: Arrays) -> np.ndarray:
     channels = fit.background.channels
     rows = [row_of(channels, column) for column in errors]
     stacked = np.array(list(errors.values())) / np.sqrt(fit.inflation[rows])
-    prior = fit.scale[rows] / fit.scale[rows].mean(1, keepdims=True)
+    learned = fit.learned / "deep"
+    prior = fit.scale[rows] / learned.keep("scale", fit.scale[rows].mean(1, keepdims=True))
     for shape, row in zip(prior, rows, strict=True):
         if channels[row].form == "root":  # the error of a square grows with its root
             root = np.maximum(fit.out_of_fold[row], 0)
-            shape *= root + root.mean() / 2 + 1e-6
-    prior *= root_mean_square(stacked / prior)
+            shape *= root + learned.keep(f"root {row}", root.mean()) / 2 + 1e-6
+    prior *= learned("size", root_mean_square, stacked / prior)
     stacked /= prior
-    usual = np.maximum(np.nanquantile(stacked, TAILS, axis=1).T * [-1, 1], _LEAST_REACH)
-    offsets = usual[..., None].astype(np.float32) * prior[:, None]
-    main_fit = fit is model.fits[-1]
-    enough = np.isfinite(stacked).any(0).sum() >= 2 * LEAST_STEPS
-    if not enough or not (main_fit or fit.wanted.any(0).sum() >= _FEW_GAPS):
+    tails = learned("tails", np.nanquantile, stacked, TAILS, 1)
+    usual = np.maximum(tails.T * [-1, 1], _LEAST_REACH).astype(np.float32)
+    offsets, observed = usual[..., None] * prior[:, None], np.isfinite(stacked).any(0)
+    needed = fit is model.fits[-1] or fit.wanted.any(0).sum() >= _FEW_GAPS
+    if not learned.keep("with networks", needed and observed.sum() >= 2 * LEAST_STEPS):
         return offsets
     # A short expected vector means that the wind may come from anywhere.
     sines = [row for row, channel in enumerate(channels) if channel.form == "sine"]
@@ -117,17 +128,18 @@ def _deep_offsets(model: Model, fit: Fit, errors: Arrays) -> np.ndarray:
     main = evidence_rows(channels)
     weather = [fit.out_of_fold[main], fit.out_of_fold[main] - fit.background.expected[main]]
     weather += [np.abs(weather[0] - np.roll(weather[0], 1, axis=1)), constancy]
-    inputs = transposed([standardised(rows) for rows in weather]).clip(-WILD, WILD)
-    inputs = np.hstack([model.basic_inputs, inputs])
-    beyond = stacked.T[..., None] * np.array([-1, 1], np.float32) / usual.astype(np.float32)
-    halves = folds_of(fit.station.timeline, np.isfinite(stacked).any(0), 2)
-    return offsets * _difficulty(inputs, beyond, halves)
+    table = standardised(np.vstack(weather), learned=learned, overwrite=True)
+    inputs = transposed([model.basic_inputs.T, table.clip(-WILD, WILD, out=table)])
+    beyond = transposed(list(stacked[:, None] * (np.array([-1, 1], np.float32) / usual)[..., None]))
+    halves = folds_of(fit.station.timeline, observed, learned, 2)
+    return offsets * _difficulty(inputs, beyond, halves, learned)
 
 
-def _difficulty(inputs: np.ndarray, beyond: np.ndarray, halves: np.ndarray) -> np.ndarray:
+def _difficulty(
+    inputs: np.ndarray, beyond: np.ndarray, halves: np.ndarray, learned: Learned
+) -> np.ndarray:
     """(column, 2, time): factors on the usual interval, by quantile regression (Koenker and
-    Bassett 1978). `beyond` is (time, column, 2): the errors over the usual lower and upper end."""
-    beyond = beyond.reshape(len(inputs), -1)
+    Bassett 1978). `beyond` is (time, column and end): the errors over the usual interval's ends."""
     known = np.isfinite(beyond)
     observed, weights, beyond = known.any(1), known.astype(np.float32), zeroed(beyond)
 
@@ -135,27 +147,29 @@ def _difficulty(inputs: np.ndarray, beyond: np.ndarray, halves: np.ndarray) -> n
         root = np.exp(outputs.clip(-3, 3) / 2)
         return (TAILS[0] - (beyond.take(rows, 0) > root**2)) * weights.take(rows, 0) * root
 
-    widths = [_UNITS, beyond.shape[1]]
-    updates = min(_EPOCHS * int(observed.sum()) // BATCH, _MOST_UPDATES)
-    logarithm = np.zeros_like(beyond)
+    def without(half: int) -> np.ndarray:
+        rows = np.flatnonzero(observed & (halves != half))
+        updates = min(_EPOCHS * int(observed.sum()) // BATCH, _MOST_UPDATES)
+        network = train(inputs, rows, pinball_gradient, sizes[1:], updates, half, _WEIGHT_DECAY)
+        return network.parameters
+
+    sizes, logarithm = [inputs.shape[1], _UNITS, beyond.shape[1]], np.zeros_like(beyond)
     for half in (0, 1):
-        mine = halves == half
-        if len(rows := np.flatnonzero(observed & ~mine)):
-            network = train(inputs, rows, pinball_gradient, widths, updates, half, _WEIGHT_DECAY)
-            # An observed step takes the network that never saw it; a gap takes both.
-            logarithm += network(inputs) * np.where(known, mine[:, None], np.float32(0.5))
+        network = Perceptron(learned(f"network {half}", without, half), sizes)
+        # An observed step takes the network that never saw it; a gap takes both.
+        logarithm += network(inputs) * np.where(known, (halves == half)[:, None], np.float32(0.5))
     return np.exp(logarithm.clip(-3, 2)).T.reshape(-1, 2, len(inputs))
 
 
-def _width_by_depth(
+def _validated_widths(
     offsets: np.ndarray,
     validated: Sequence[tuple[np.ndarray, np.ndarray]],
     known: np.ndarray,
-    depth: np.ndarray,
     dark: np.ndarray,
 ) -> np.ndarray:
-    """The factor on `offsets` that held 90% of the errors in validation gaps at each step's depth,
-    by day and by night: conformal calibration in classes (Romano et al. 2019)."""
+    """The factor on `offsets` that held 90% of the errors in validation gaps: conformal
+    calibration in classes (Romano et al. 2019). For each class, a row of whether it is of the
+    night, the log of its depth, and the factor."""
     samples = []
     for hidden, errors in validated:
         steps = np.flatnonzero(hidden & np.isfinite(errors))
@@ -163,17 +177,25 @@ def _width_by_depth(
         samples.append([score, depth_in_gap(known & ~hidden)[steps], dark[steps]])
     scores, depths, nights = np.hstack(samples)
     classes = np.searchsorted(_DEPTH_CLASSES, depths)
-    factor = np.ones(len(depth), np.float32)
+    table = []
     for night in (False, True):
         members = [(classes == one) & (nights == night) for one in range(len(_DEPTH_CLASSES) + 1)]
-        members = [member for member in members if member.sum() >= _LEAST_CLASS]
-        if members:
+        if members := [member for member in members if member.sum() >= _LEAST_CLASS]:
             widths = [np.quantile(scores[member], COVERAGE) for member in members]
             centres = [np.log(depths[member]).mean() for member in members]
             rising = isotonic_regression(widths, weights=[member.sum() for member in members]).x
-            here = np.log(depth[dark == night])
-            nearer = _nearer_than_validated(here - centres[0], rising[0] / max(rising[-1], 1))
-            factor[dark == night] = np.interp(here, centres, rising) * nearer
+            table += [(night, *pair) for pair in zip(centres, rising, strict=True)]
+    return np.reshape(table, (-1, 3))
+
+
+def _at_depth(widths: np.ndarray, depth: np.ndarray, dark: np.ndarray) -> np.ndarray:
+    """The `_validated_widths` at each step."""
+    factor = np.ones(len(depth), np.float32)
+    for night in np.unique(widths[:, 0]):
+        _, centres, rising = widths[widths[:, 0] == night].T
+        depths, steps = np.log(depth[dark == night]), dark == night
+        nearer = _nearer_than_validated(depths - centres[0], rising[0] / max(rising[-1], 1))
+        factor[steps] = np.interp(depths, centres, rising) * nearer
     return factor
 
 
@@ -198,16 +220,26 @@ def _gain_of_averaging(fit: Fit, row: int) -> float:
     return 1 - (1 - min(scatter, _MOST_SCATTER)) ** 0.5
 
 
+def _record(fit: Fit, column: str, errors: np.ndarray) -> list[float]:
+    """The days that can be checked, their error over the fit's scale, and the variability."""
+    known = np.flatnonzero(np.isfinite(errors))
+    days = np.count_nonzero(np.bincount(known // fit.station.timeline.steps_per_day))
+    scale = fit.scale[row_of(fit.background.channels, column), known].mean()
+    return [float(days), root_mean_square(errors)[0] / scale, fit.station.variability(column)]
+
+
 def _unvalidated(
-    model: Model, fit: Fit, row: int, errors: np.ndarray, depth: np.ndarray
+    model: Model,
+    fit: Fit,
+    row: int,
+    depth: np.ndarray,
+    days: float,
+    error: float,
+    variability: float,
 ) -> np.ndarray:
     """(2, time): the doubt that the record cannot measure, as it is short or never saw this
     season or hour; and the part of that which lasts for weeks."""
-    channel, known = fit.background.channels[row], np.isfinite(errors)
-    variability = fit.station.variability(channel.column)
-    timeline = fit.station.timeline
-    days = np.count_nonzero(np.bincount(np.flatnonzero(known) // timeline.steps_per_day))
-    typical = root_mean_square(errors) / fit.scale[row, known].mean() * fit.scale[row]
+    timeline, typical = fit.station.timeline, error * fit.scale[row]
     guided = bool(fit.station.predictors) or fit is model.together
     unknown = variability * (_UNKNOWN_SEASON_IF_GUIDED if guided else 1.0)
     variance = model.season_distance[row] * (0.5 * typical**2 + unknown**2)
@@ -221,8 +253,7 @@ def _unvalidated(
 def _doubt_of_unseen_hours(fit: Fit, row: int) -> np.ndarray:
     """Between reports the daily cycle is a guess, which is as unsure as it is curved."""
     background = fit.background
-    lit = daylight(fit.station, background.channels[row : row + 1])[0]
-    unseen = unseen_hours(np.isfinite(background.observed[row]), lit, fit.station.timeline)
+    unseen = between_reports_of(fit.station, background, row)
     if not unseen.any() or background.channels[row].variable.circular:
         return np.zeros(len(unseen))
     steps = np.arange(len(unseen))

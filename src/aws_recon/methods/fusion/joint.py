@@ -10,8 +10,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.linalg import solveh_banded
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.ridge import ridge_coefficients
-from aws_recon.core.series import zeroed
+from aws_recon.core.series import shifted, zeroed
 from aws_recon.methods.fusion.windows import distance_to_edge
 
 ORDER = 2  # with one lag, the error on AQI-36 was 1% larger
@@ -19,12 +20,13 @@ _RIDGE_PENALTY = 3.0  # in steps of unit variance
 _FIRST_GUESS_STEPS = 6  # over which a station's own departure fades in the first guess
 
 
-def completed(anomalies: np.ndarray) -> np.ndarray:
+def completed(anomalies: np.ndarray, learned: Learned) -> np.ndarray:
     """(station, time) of about unit variance, with expected values in place of NaN."""
     known = np.isfinite(anomalies)
-    if known.all() or anomalies.shape[1] <= 2 * ORDER:
+    if anomalies.shape[1] <= 2 * ORDER:
         return zeroed(anomalies)
-    return _smoothed(anomalies, _whitening(_first_guess(anomalies, known), known))
+    whitening = learned("whitening", lambda: _whitening(_first_guess(anomalies, known), known))
+    return anomalies if known.all() else _smoothed(anomalies, whitening)
 
 
 def _first_guess(anomalies: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -32,13 +34,13 @@ def _first_guess(anomalies: np.ndarray, known: np.ndarray) -> np.ndarray:
     steps, count = np.arange(anomalies.shape[1]), known.sum(0)
     guess = zeroed(anomalies)
     common = np.interp(steps, steps[count > 0], (guess.sum(0) / np.maximum(count, 1))[count > 0])
+    common = common.astype(np.float32)
     for series, seen in zip(guess, known, strict=True):
-        shared = common * (series @ common / (common**2 @ seen + 1e-9))
-        gaps = steps[~seen]
-        own = np.interp(gaps, steps[seen], (series - shared)[seen])
-        series[gaps] = shared[gaps] + own * np.exp(
-            -distance_to_edge(seen)[gaps] / _FIRST_GUESS_STEPS
-        )
+        slope = float(series @ common / (common**2 @ seen + 1e-9))
+        gaps, edges = steps[~seen], steps[seen & ~(shifted(seen, 1, 0) & shifted(seen, -1, 0))]
+        own = np.interp(gaps, edges, series[edges] - slope * common[edges])
+        own *= np.exp(-distance_to_edge(seen)[gaps] / _FIRST_GUESS_STEPS)
+        series[gaps] = slope * common[gaps] + own
     return guess
 
 
@@ -50,15 +52,15 @@ def _whitening(guess: np.ndarray, known: np.ndarray) -> np.ndarray:
     covariances taken pair by pair from series with gaps do not.
     """
     stations, steps = guess.shape
-    lagged = np.hstack([guess.T[lag : steps - ORDER + lag] for lag in range(ORDER + 1)])
-    whitening = np.zeros((stations, lagged.shape[1]))
+    lagged = np.vstack([guess[:, lag : steps - ORDER + lag] for lag in range(ORDER + 1)])
+    whitening = np.zeros((stations, len(lagged)))
     for station, seen in enumerate(known):
-        sample = lagged.compress(seen[ORDER:], axis=0)
         own = ORDER * stations + station
-        gram = (sample.T @ sample).astype(np.float64)[: own + 1, : own + 1]
+        sample = lagged[: own + 1].compress(seen[ORDER:], axis=1)
+        gram = (sample @ sample.T).astype(np.float64)
         taps = np.append(-ridge_coefficients(gram[:own, :own], gram[:own, own], _RIDGE_PENALTY), 1)
         variance = (taps @ gram @ taps + _RIDGE_PENALTY * taps @ taps) / (
-            len(sample) + _RIDGE_PENALTY
+            sample.shape[1] + _RIDGE_PENALTY
         )
         whitening[station, : own + 1] = taps / np.sqrt(variance)
     return whitening

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.ridge import standardised
 from aws_recon.core.series import moving_mean, root_mean_square, shifted, zeroed
 from aws_recon.core.station import Station
@@ -16,7 +17,7 @@ from aws_recon.core.timeline import Timeline
 from aws_recon.methods.fusion.background import Background, Regressors
 from aws_recon.methods.fusion.channels import Channel, evidence_rows
 from aws_recon.methods.fusion.neighbours import Consensus
-from aws_recon.methods.fusion.perceptron import BATCH, train
+from aws_recon.methods.fusion.perceptron import BATCH, STRETCH, Perceptron, train, transposed
 from aws_recon.methods.fusion.validation import FOLDS
 from aws_recon.methods.fusion.windows import centred, steps_in
 
@@ -50,33 +51,43 @@ class Correction:
 
 
 def inputs_of(
-    regressors: Regressors, target: Background, consensus: Consensus | None, timeline: Timeline
+    regressors: Regressors,
+    target: Background,
+    consensus: Consensus | None,
+    timeline: Timeline,
+    learned: Learned,
 ) -> Inputs:
     """The factors say how much each kind of input is trusted at the start."""
     main = evidence_rows(target.channels)
-    rows = [
-        regressors.day,
-        regressors.season[:4:2],
-        regressors.predictors,
-        regressors.context * 0.7,
-        regressors.memory * 0.6,
-        regressors.eras * 2,
-        standardised(target.expected[main]),
+
+    def standard(name: str, rows: np.ndarray) -> np.ndarray:
+        return standardised(rows, learned=learned / name)
+
+    parts = [
+        (regressors.day, 1.0),
+        (regressors.season[:4:2], 1.0),
+        (regressors.predictors, 1.0),
+        (regressors.context, 0.7),
+        (regressors.memory, 0.6),
+        (regressors.eras, 2.0),
+        (standard("background", target.expected[main]), 1.0),
     ]
-    basic, own = sum(map(len, rows[:3])), sum(map(len, rows))
+    basic, own = (sum(len(rows) for rows, _ in some) for some in (parts[:3], parts))
     if consensus:
         agreed, best, hour = consensus.anomaly[main], consensus.best, steps_in(1, timeline)
-        around = [shifted(agreed, hour) - agreed, shifted(agreed, -hour) - agreed]
-        around.append(moving_mean(agreed, centred(24, timeline)))
-        doubt = standardised(np.sqrt(consensus.variance[main])).mean(0, keepdims=True)
-        rows.append(doubt)
-        rows += [standardised(agreed), standardised(target.expected[main] + agreed)]
-        rows += [standardised(series) * 0.5 for series in around]
-        rows.append(
-            standardised(np.where(np.isnan(best.observed), best.expected, best.observed)) * 0.7
-        )
-        rows.append(consensus.closest * 0.7)
-    table = transposed(rows)
+        nearest = np.where(np.isnan(best.observed), best.expected, best.observed)
+        parts += [
+            (standard("doubt", np.sqrt(consensus.variance[main])).mean(0, keepdims=True), 1.0),
+            (standard("anomaly", agreed), 1.0),
+            (standard("value", target.expected[main] + agreed), 1.0),
+            (standard("before", shifted(agreed, hour) - agreed), 0.5),
+            (standard("after", shifted(agreed, -hour) - agreed), 0.5),
+            (standard("day", moving_mean(agreed, centred(24, timeline))), 0.5),
+            (standard("best", nearest), 0.7),
+            (consensus.closest, 0.7),
+        ]
+    table = transposed([rows for rows, _ in parts])
+    table *= np.concatenate([np.full(len(rows), factor, np.float32) for rows, factor in parts])
     return Inputs(np.clip(table, -WILD, WILD, out=table), basic, own)
 
 
@@ -86,82 +97,87 @@ def corrections_of(
     residuals: Sequence[np.ndarray],
     inputs: Inputs,
     folds: np.ndarray,
+    learned: Learned,
 ) -> list[Correction]:
     """For the residuals without neighbours and, if there is a second, for those with them."""
     # Without predictors the first could only learn the calendar, which the background has done.
     idle = [] if station.predictors else [_nothing(residuals[0])]
-    learned = residuals[len(idle) :]
-    if not learned or np.isfinite(learned[0]).any(0).sum() < LEAST_STEPS:
+    taught = residuals[len(idle) :]
+    if not taught or learned.keep("steps", np.isfinite(taught[0]).any(0).sum()) < LEAST_STEPS:
         return [_nothing(residual) for residual in residuals]
-    residual = np.vstack(learned)
-    known, size = np.isfinite(residual), root_mean_square(residual)
+    residual = np.vstack(taught)
+    known, size = np.isfinite(residual), learned("size", root_mean_square, residual)
     # A drifting sensor is the edges' business: a network would blame the weather of those weeks.
     drift = moving_mean(residual, _DRIFT_DAYS * station.timeline.steps_per_day + 17)
     targets = zeroed((residual - drift) / size)
     del residual, drift  # a long record's memory peaks while the networks train
-    reach = np.tile(_reach(station, channels), (len(learned), 1))
-    weights = known * reach * np.tile(_importance(channels), len(learned))[:, None]
+    reach = np.tile(_reach(station, channels, learned), (len(taught), 1))
+    weights = known * reach * np.tile(_importance(channels), len(taught))[:, None]
     most = _MOST_UPDATES if station.predictors else _MOST_UPDATES_WITHOUT_PREDICTORS
-    own_outputs = len(channels) if len(learned) > 1 else 0
-    by_step = transposed([reach, targets, weights]).reshape(len(folds), 3, -1)
-    ensemble, out_of_fold = _cross_fitted(inputs, by_step, folds, most, own_outputs)
+    own_outputs = len(channels) if len(taught) > 1 else 0
+    sizes = [inputs.table.shape[1], *(_OWN_UNITS + _ADDED_UNITS * bool(own_outputs)), len(targets)]
+    walled_off = [inputs.own, *_OWN_UNITS, own_outputs] if own_outputs else []
+    lesson = inputs.table, [reach, targets, weights], folds, most, sizes[1:], walled_off
+    networks = [Perceptron(one, sizes) for one in learned("networks", _trained, *lesson)]
+    ensemble, out_of_fold = _cross_predicted(networks, inputs.table, folds)
     # The robust loss ignores storms, which would shift the mean of a skewed channel.
-    shift = ((targets - out_of_fold * reach) * weights).sum(1, keepdims=True)
-    shift /= np.maximum((reach * weights).sum(1, keepdims=True), 1e-6)
-    count = known.sum(1, keepdims=True, dtype=np.float32)
-    trust = count / (count + _HALF_TRUSTED_STEPS)
-    unit = reach * (size * trust)
-    parts = (np.split(unit * (one + shift), len(learned)) for one in (ensemble, out_of_fold))
+    shift = np.vecdot(targets - out_of_fold * reach, weights)
+    shift = learned.keep("shift", shift / np.maximum(np.vecdot(reach, weights), 1e-6))[:, None]
+    count = learned.keep("count", known.sum(1, keepdims=True, dtype=np.float32))
+    unit = reach * (size * count / (count + _HALF_TRUSTED_STEPS))
+    parts = (np.split(unit * (one + shift), len(taught)) for one in (ensemble, out_of_fold))
     return idle + [Correction(*pair) for pair in zip(*parts, strict=True)]
 
 
-def _cross_fitted(
-    inputs: Inputs, by_step: np.ndarray, folds: np.ndarray, most_updates: int, own_outputs: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """One network without each fold: their mean, and each one in its fold, as (output, time).
+def _trained(
+    table: np.ndarray,
+    lesson: Sequence[np.ndarray],
+    folds: np.ndarray,
+    most_updates: int,
+    widths: Sequence[int],
+    walled_off: Sequence[int],
+) -> list[np.ndarray]:
+    """The parameters of one network without each fold.
 
-    `by_step` is (time, 3, output): a factor on the output, its target, and its weight.
+    `lesson` has, as (output, time): a factor on the output, its target, and its weight.
     """
+    by_step = transposed(lesson).reshape(len(folds), 3, -1)
 
     def huber_gradient(outputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
         reach, target, weight = by_step.take(rows, 0).swapaxes(0, 1)
         return (outputs * reach - target).clip(-_HUBER, _HUBER) * weight
 
-    observed = by_step[:, 2].any(1)
+    observed = lesson[2].any(0)
     updates = min(_EPOCHS * int(observed.sum()) // BATCH, most_updates)
     decay = float(np.interp(observed.sum(), list(_WEIGHT_DECAY), list(_WEIGHT_DECAY.values())))
-    walled_off = [inputs.own, *_OWN_UNITS, own_outputs] if own_outputs else []
-    widths = [*(_OWN_UNITS + _ADDED_UNITS * bool(own_outputs)), by_step.shape[2]]
-    ensemble, out_of_fold = np.zeros((2, len(folds), by_step.shape[2]), np.float32)
-    for fold in range(FOLDS):
-        left_out = folds == fold
-        if not len(rows := np.flatnonzero(observed & ~left_out)):
-            continue
-        network = train(
-            inputs.table, rows, huber_gradient, widths, updates, fold, decay, walled_off
-        )
-        outputs = network(inputs.table)
-        ensemble += outputs / FOLDS
-        out_of_fold[left_out] = outputs[left_out]
-    return np.ascontiguousarray(ensemble.T), np.ascontiguousarray(out_of_fold.T)
+    samples = [np.flatnonzero(observed & (folds != fold)) for fold in range(FOLDS)]
+    return [
+        train(table, rows, huber_gradient, widths, updates, fold, decay, walled_off).parameters
+        for fold, rows in enumerate(samples)
+    ]
 
 
-def transposed(parts: Sequence[np.ndarray]) -> np.ndarray:
-    """(time, row) of stacked rows, in pieces that fit the processor's cache."""
-    table = np.empty((parts[0].shape[1], sum(map(len, parts))), np.float32)
-    for start in range(0, len(table), 1024):
-        table[start : start + 1024] = np.vstack([part[:, start : start + 1024] for part in parts]).T
-    return table
+def _cross_predicted(
+    networks: Sequence[Perceptron], table: np.ndarray, folds: np.ndarray
+) -> np.ndarray:
+    """(2, output, time): the mean of the networks, and each one in the fold that it never saw."""
+    predicted = np.empty((2, networks[0].sizes[-1], len(table)), np.float32)
+    for start in range(0, len(table), STRETCH):
+        steps = slice(start, start + STRETCH)
+        outputs = np.array([network(table[steps]) for network in networks])
+        predicted[0, :, steps] = outputs.mean(0).T
+        predicted[1, :, steps] = outputs[folds[steps], np.arange(outputs.shape[1])].T
+    return predicted
 
 
 def _nothing(residual: np.ndarray) -> Correction:
     return Correction(np.zeros_like(residual), np.zeros_like(residual))
 
 
-def _reach(station: Station, channels: Sequence[Channel]) -> np.ndarray:
+def _reach(station: Station, channels: Sequence[Channel], learned: Learned) -> np.ndarray:
     """Errors of radiation grow with the sun, and so may its correction."""
     sun = station.sun.top_of_atmosphere.astype(np.float32)
-    sun /= root_mean_square(np.where(sun > 0, sun, np.nan))
+    sun /= learned("sun", root_mean_square, np.where(sun > 0, sun, np.nan))
     return np.array([sun if one.variable.follows_sun else np.ones_like(sun) for one in channels])
 
 

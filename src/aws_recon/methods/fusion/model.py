@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.series import zeroed
 from aws_recon.core.station import Station
 from aws_recon.methods.fusion.background import (
@@ -55,7 +56,7 @@ class Model:
 
     @property
     def estimate(self) -> np.ndarray:
-        return np.sum(list(self.contributions().values()), axis=0)
+        return reduce(np.add, self.contributions().values())
 
     @cached_property
     def _share(self) -> np.ndarray | None:
@@ -65,46 +66,59 @@ class Model:
         return None
 
 
-def fit(station: Station, others: Sequence[Background]) -> Model:
+def fit(station: Station, others: Sequence[Background], learned: Learned) -> Model:
     timeline = station.timeline
-    regressors = regressors_of(station)
-    background = background_of(station, regressors, others)
+    regressors = regressors_of(station, learned / "regressors")
+    background = background_of(station, regressors, learned / "background", others)
     known, lit = np.isfinite(background.observed), daylight(station, background.channels)
-    folds = folds_of(timeline, known.any(0))
+    folds = folds_of(timeline, known.any(0), learned / "folds")
     distance = background.season_distance[:, day_of_year(timeline)]
-    consensus = consensus_of(background, others, folds, timeline)
-    inputs = inputs_of(regressors, background, consensus, timeline)
+    consensus = consensus_of(background, others, folds, timeline, learned / "consensus")
+    inputs = inputs_of(regressors, background, consensus, timeline, learned / "inputs")
     del regressors  # with the inputs, the largest arrays of a long record
     residuals = [background.anomaly]
     if consensus:
-        agreed = _out_of_season(consensus.anomaly, background, others, distance) * lit
+        agreed = _out_of_season(consensus.anomaly, background, others, distance, learned) * lit
         consensus = replace(consensus, anomaly=agreed)
         residuals.append(np.where(consensus.heard, background.anomaly - agreed, np.nan))
     corrections = [
         replace(one, ensemble=one.ensemble * (1 - distance))  # a network cannot extrapolate
-        for one in corrections_of(station, background.channels, residuals, inputs, folds)
+        for one in corrections_of(
+            station, background.channels, residuals, inputs, folds, learned / "patterns"
+        )
     ]
     basic = inputs.table[:, : inputs.basic].copy()
     del inputs, residuals
     nothing, gaps = np.zeros_like(background.observed), ~known & lit
     wanted = gaps & ~consensus.heard if consensus else gaps
-    alone = Fit(station, background, nothing, corrections[0], np.ones_like(known), nothing, wanted)
-    together = _with_neighbours(alone, consensus, corrections[1], gaps) if consensus else None
-    return Model(station, background, folds, basic, distance, alone, together)
+    always, own = np.ones_like(known), learned / "alone"
+    alone = Fit(station, background, nothing, corrections[0], always, nothing, wanted, own)
+    model = Model(station, background, folds, basic, distance, alone)
+    if not consensus:
+        return model
+    together = _with_neighbours(alone, consensus, corrections[1], gaps, learned / "together")
+    return replace(model, together=together)
 
 
 def _out_of_season(
-    agreed: np.ndarray, background: Background, others: Sequence[Background], distance: np.ndarray
+    agreed: np.ndarray,
+    background: Background,
+    others: Sequence[Background],
+    distance: np.ndarray,
+    learned: Learned,
 ) -> np.ndarray:
     agreed = agreed.copy()
     for row in np.flatnonzero(distance.any(1)):
-        line = line_on_neighbours(background.channels[row], background.observed[row], others)
+        channel = background.channels[row]
+        line = line_on_neighbours(channel, background.observed[row], others, learned / channel)
         departure = zeroed(line - background.expected[row] - agreed[row])
         agreed[row] += departure * distance[row] * _SAY_OF_PLAIN_LINE
     return agreed
 
 
-def _with_neighbours(alone: Fit, consensus: Consensus, joint: Correction, gaps: np.ndarray) -> Fit:
+def _with_neighbours(
+    alone: Fit, consensus: Consensus, joint: Correction, gaps: np.ndarray, learned: Learned
+) -> Fit:
     """While no neighbour is heard, all that they added is carried on from the edges of their
     outage. Its own autoregression, which knows yesterday, shares that with the joint smoother."""
     station, heard, own = alone.station, consensus.heard, alone.correction
@@ -114,14 +128,17 @@ def _with_neighbours(alone: Fit, consensus: Consensus, joint: Correction, gaps: 
     for row in np.flatnonzero((lit & ~heard).any(1)):
         silent, scale = ~heard[row] & lit[row], alone.scale[row]
         series = np.where(heard[row] & lit[row], added[row] / scale, np.nan)
-        edges = Edges.fit(series, np.ones_like(series), station.timeline.steps_per_day)
+        day = station.timeline.steps_per_day
+        edges = Edges.fit(series, np.ones_like(series), day, learned / "carried" / row)
         carried = edges.across(series, silent) * scale
         agreed[row, silent] = (carried + agreed[row])[silent] / 2
     correction = Correction(
         np.where(heard, joint.ensemble, own.ensemble),
         np.where(heard, joint.out_of_fold, own.out_of_fold),
     )
-    return Fit(station, alone.background, agreed, correction, heard, consensus.variance, gaps)
+    return Fit(
+        station, alone.background, agreed, correction, heard, consensus.variance, gaps, learned
+    )
 
 
 def _share_alone(alone: Fit, together: Fit) -> np.ndarray:

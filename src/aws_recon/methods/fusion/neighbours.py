@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aws_recon.core.ridge import ridge
+from aws_recon.core.learned import Learned
+from aws_recon.core.ridge import ridge, standardised
 from aws_recon.core.series import moving_mean, root_mean_square, shifted, zeroed
 from aws_recon.core.timeline import Timeline
 from aws_recon.methods.fusion.background import Background
@@ -39,12 +40,16 @@ class Consensus:
 
 
 def consensus_of(
-    target: Background, others: Sequence[Background], folds: np.ndarray, timeline: Timeline
+    target: Background,
+    others: Sequence[Background],
+    folds: np.ndarray,
+    timeline: Timeline,
+    learned: Learned,
 ) -> Consensus | None:
     """None if no neighbour ran beside the station for long enough to compare them."""
-    size = root_mean_square(target.anomaly)
+    size = learned("size", root_mean_square, target.anomaly)
     anomaly = target.anomaly / size
-    references = _references_by_kind(target.channels, anomaly, others, timeline)
+    references = _references_by_kind(target.channels, anomaly, others, timeline, learned)
     if not references:
         return None
 
@@ -57,14 +62,16 @@ def consensus_of(
         if rows := _rows_of(kind, target.channels):
             heard[rows] = found.known.any(0)
             wanted = np.where(heard[rows], anomaly[rows], np.nan)
-            agreed[rows] = _like_for_like(wanted, target.expected[rows[0]], found, folds, timeline)
-            variance[rows] = found.outage_variance(agreed[rows[0]])
+            expected, own = target.expected[rows[0]], learned / kind
+            agreed[rows] = _like_for_like(wanted, expected, found, folds, timeline, own)
+            variance[rows] = found.outage_variance(agreed[rows[0]], own)
         regional.append(agreed[rows[0]] if rows else found.mean)
-    heard &= (heard & np.isfinite(anomaly)).sum(1, keepdims=True) >= LEAST_OVERLAP
+    overlap = learned.keep("overlap", (heard & np.isfinite(anomaly)).sum(1, keepdims=True))
+    heard &= overlap >= LEAST_OVERLAP
 
     # Then what is left of each from all the others, such as temperature from the region's wind.
     left = np.where(heard, anomaly - agreed, np.nan)
-    agreed += _across_variables(left, np.array(regional), folds, timeline)
+    agreed += _across_variables(left, np.array(regional), folds, timeline, learned / "across")
 
     skill = np.zeros(len(others))
     for found in references.values():
@@ -75,21 +82,32 @@ def consensus_of(
 
 
 def line_on_neighbours(
-    channel: Channel, observed: np.ndarray, others: Sequence[Background]
+    channel: Channel, observed: np.ndarray, others: Sequence[Background], learned: Learned
 ) -> np.ndarray:
     """A straight line on the best-correlated neighbour that has a value; NaN where none has."""
-    lines = []
-    for other in (other for other in others if channel in other.channels):
-        theirs = other.observed[other.channels.index(channel)]
-        both = np.isfinite(observed + theirs)
-        if both.sum() >= LEAST_OVERLAP:
-            (spread, shared), (_, own) = np.cov(theirs[both], observed[both]) + 1e-9 * np.eye(2)
-            line = observed[both].mean() + shared / spread * (theirs - theirs[both].mean())
-            lines.append((shared / np.sqrt(spread * own), line))
+    theirs = [
+        one.observed[one.channels.index(channel)] for one in others if channel in one.channels
+    ]
+    lines = learned("lines", lambda: [_line(one, observed) for one in theirs]).reshape(-1, 3)
     plain = np.full_like(observed, np.nan)
-    for _, line in sorted(lines, key=lambda entry: entry[0]):
+    for other in np.argsort(lines[:, 0], kind="stable"):
+        line = lines[other, 1] + lines[other, 2] * theirs[other]
         np.copyto(plain, line, where=np.isfinite(line))
     return plain
+
+
+def _line(theirs: np.ndarray, observed: np.ndarray) -> list[float]:
+    """Correlation, intercept and slope; NaN if too few steps have both."""
+    both = np.isfinite(observed + theirs)
+    if both.sum() < LEAST_OVERLAP:
+        return [np.nan] * 3
+    (spread, shared), (_, own) = np.cov(theirs[both], observed[both]) + 1e-9 * np.eye(2)
+    slope = shared / spread
+    return [
+        shared / np.sqrt(spread * own),
+        observed[both].mean() - slope * theirs[both].mean(),
+        slope,
+    ]
 
 
 def _kind(channel: Channel) -> Channel:
@@ -104,7 +122,11 @@ def _rows_of(kind: Channel, channels: Sequence[Channel]) -> list[int]:
 
 
 def _references_by_kind(
-    channels: list[Channel], anomaly: np.ndarray, others: Sequence[Background], timeline: Timeline
+    channels: list[Channel],
+    anomaly: np.ndarray,
+    others: Sequence[Background],
+    timeline: Timeline,
+    learned: Learned,
 ) -> dict[Channel, References]:
     """Also of what the station does not measure, which is evidence all the same."""
     kinds = dict.fromkeys(_kind(channel) for other in others for channel in other.channels)
@@ -114,7 +136,7 @@ def _references_by_kind(
     for kind in kinds:
         rows = [channels.index(kind)] if kind in channels else _rows_of(kind, channels)
         own = anomaly[rows[0]] if rows else unmeasured
-        if found := references_of(kind, own, others, most, timeline):
+        if found := references_of(kind, own, others, most, timeline, learned / kind / "references"):
             references[kind] = found
     return references
 
@@ -125,13 +147,14 @@ def _like_for_like(
     references: References,
     folds: np.ndarray,
     timeline: Timeline,
+    learned: Learned,
 ) -> np.ndarray:
     """Ridge regression on each neighbour, drawn towards a plain line on their weighted mean."""
     theirs = references.anomalies
     # In a short record, the neighbours' background can be better than the station's own.
-    background = references.expected * (expected.std() / (references.expected.std() + 1e-6))
-    difference = (background - expected) / (expected.std() + 1e-6)
-    plain = np.array([references.mean, difference - difference.mean()])
+    pair = np.array([references.expected, expected])
+    pair = standardised(pair, learned=learned)
+    plain = np.array([references.mean, pair[0] - pair[1]])
     scarcity = _scarcity(wanted, timeline)
     slow = moving_mean(plain[:1], _SLOW_DAYS * timeline.steps_per_day + 16)
     slow = np.vstack([slow, references.drift])
@@ -141,18 +164,22 @@ def _like_for_like(
         (_changes(theirs, timeline), _PENALTY_CONTEXT * scarcity),
         (slow, _PENALTY_SLOW * scarcity**2),
     ]
-    return _fitted(parts, wanted, folds)
+    return _fitted(parts, wanted, folds, learned)
 
 
 def _across_variables(
-    wanted: np.ndarray, regional: np.ndarray, folds: np.ndarray, timeline: Timeline
+    wanted: np.ndarray,
+    regional: np.ndarray,
+    folds: np.ndarray,
+    timeline: Timeline,
+    learned: Learned,
 ) -> np.ndarray:
-    regional = regional / root_mean_square(regional)
+    regional = regional / learned("size", root_mean_square, regional)
     scarcity = _scarcity(wanted, timeline)
     hours, day = (moving_mean(regional, centred(span, timeline)) for span in (6, 24))
     context = np.vstack([_changes(regional, timeline), hours - regional, day])
     parts = [(regional, _PENALTY_CONTEXT * scarcity), (context, _PENALTY_CONTEXT * scarcity)]
-    return _fitted(parts, wanted, folds)
+    return _fitted(parts, wanted, folds, learned)
 
 
 def _changes(rows: np.ndarray, timeline: Timeline) -> np.ndarray:
@@ -167,7 +194,10 @@ def _scarcity(wanted: np.ndarray, timeline: Timeline) -> float:
 
 
 def _fitted(
-    parts: Sequence[tuple[np.ndarray, float]], wanted: np.ndarray, folds: np.ndarray
+    parts: Sequence[tuple[np.ndarray, float]],
+    wanted: np.ndarray,
+    folds: np.ndarray,
+    learned: Learned,
 ) -> np.ndarray:
     penalty = np.concatenate([np.full(len(rows), weight) for rows, weight in parts])
-    return zeroed(ridge(np.vstack([rows for rows, _ in parts]), wanted, penalty, folds))
+    return zeroed(ridge([rows for rows, _ in parts], wanted, penalty, folds, learned))

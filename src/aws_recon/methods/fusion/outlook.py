@@ -18,7 +18,8 @@ class Outlook:
     """Amounts in classes of the amount that was expected."""
 
     expected: np.ndarray  # the mean of each class
-    fallen: list[np.ndarray]  # sorted
+    sizes: np.ndarray
+    amounts: np.ndarray  # class by class, each sorted
 
     @classmethod
     def fit(cls, expected: np.ndarray, fallen: np.ndarray) -> "Outlook":
@@ -28,35 +29,35 @@ class Outlook:
             order, len(order) - above[above >= min(_LEAST_CLASS, len(order) // 15 + 20)]
         )
         means = np.array([expected[members].mean() for members in classes])
-        return cls(means, [np.sort(fallen[members]) for members in classes])
+        return cls(
+            means,
+            np.array(list(map(len, classes))),
+            np.concatenate([np.sort(fallen[one]) for one in classes]),
+        )
+
+    @cached_property
+    def fallen(self) -> list[np.ndarray]:
+        return np.split(self.amounts, np.cumsum(self.sizes)[:-1])
 
     def chance(self, expected: np.ndarray, threshold: float) -> np.ndarray:
         """That at least `threshold` falls."""
         # Gauges count in tenths of a millimetre, and a sum of them in float32 can fall just short.
         shares = [(amounts >= threshold - 1e-6).mean() for amounts in self.fallen]
-        rising = isotonic_regression(shares, weights=self._sizes).x
+        rising = isotonic_regression(shares, weights=self.sizes).x
         # Below the lowest class the chance goes to 0 with the amount.
         return np.interp(expected, np.append(-1e-9, self.expected), np.append(0, rising))
 
     def at(self, expected: np.ndarray) -> Callable[[float | np.ndarray], np.ndarray]:
         """The quantile function of each step."""
         member = self.class_of(expected)
-        sizes, starts = self._sizes[member], (np.cumsum(self._sizes) - self._sizes)[member]
+        sizes, starts = self.sizes[member], (np.cumsum(self.sizes) - self.sizes)[member]
         # The top class has no upper end, so its amounts grow with the expected one.
         stretch = np.sqrt(np.maximum(expected / max(self.expected[-1], WET), 1))
 
         def quantile(level: float | np.ndarray) -> np.ndarray:
-            return self._pooled[starts + np.minimum(level * sizes, sizes - 1).astype(int)] * stretch
+            return self.amounts[starts + np.minimum(level * sizes, sizes - 1).astype(int)] * stretch
 
         return quantile
 
     def class_of(self, expected: np.ndarray) -> np.ndarray:
         return np.searchsorted((self.expected[1:] + self.expected[:-1]) / 2, expected)
-
-    @cached_property
-    def _sizes(self) -> np.ndarray:
-        return np.array([len(amounts) for amounts in self.fallen])
-
-    @cached_property
-    def _pooled(self) -> np.ndarray:
-        return np.concatenate(self.fallen)

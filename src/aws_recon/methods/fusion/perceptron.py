@@ -3,11 +3,13 @@ than boosted trees, which need one for each."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 BATCH = 256
+STRETCH = 1024  # steps; so many stay in the processor's cache
 _LEARNING_RATE = 7e-3
 _WARM_UP = 0.1  # share of the updates over which the learning rate rises; it then falls to 0
 _MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.99
@@ -18,11 +20,23 @@ Gradient = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of the loss, from o
 
 @dataclass(frozen=True, eq=False)
 class Perceptron:
-    layers: list[tuple[np.ndarray, np.ndarray]]  # weights and biases
+    parameters: np.ndarray  # all in one, so that an update is a few calls in all
+    sizes: Sequence[int]  # of the input and of each layer
+
+    @classmethod
+    def blank(cls, sizes: Sequence[int]) -> "Perceptron":
+        return cls(np.zeros(sum(_counts(sizes)), np.float32), sizes)
+
+    @cached_property
+    def layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Weights and biases, as views of the parameters."""
+        parts = np.split(self.parameters, np.cumsum(_counts(self.sizes))[:-1])
+        blocks = [part.reshape(-1, out) for part, out in zip(parts, self.sizes[1:], strict=True)]
+        return [(block[:-1], block[-1]) for block in blocks]
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        parts = range(0, len(inputs), 1024)  # small enough to stay in the processor's cache
-        return np.vstack([self.activations(inputs[start : start + 1024])[-1] for start in parts])
+        parts = range(0, len(inputs), STRETCH)
+        return np.vstack([self.activations(inputs[start : start + STRETCH])[-1] for start in parts])
 
     def activations(self, inputs: np.ndarray) -> list[np.ndarray]:
         values = [inputs]
@@ -33,6 +47,15 @@ class Perceptron:
                 np.maximum(value, np.zeros_like(biases), out=value)
             values.append(value)
         return values
+
+
+def transposed(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """(time, row) of stacked rows."""
+    table = np.empty((parts[0].shape[1], sum(map(len, parts))), np.float32)
+    for start in range(0, len(table), STRETCH):
+        steps = slice(start, start + STRETCH)
+        table[steps] = np.concatenate([part[:, steps] for part in parts]).T
+    return table
 
 
 def train(
@@ -60,10 +83,12 @@ def train(
         For the input and each layer, how many of its first units form a network of their own.
         The other units can use these, but these never see the others.
     """
-    shapes = list(pairwise([inputs.shape[1], *widths]))
-    size = sum((fan_in + 1) * fan_out for fan_in, fan_out in shapes)
-    parameters, gradient, mean, square = np.zeros((4, size), np.float32)
-    network, gradients = Perceptron(_layers(parameters, shapes)), _layers(gradient, shapes)
+    network = Perceptron.blank([inputs.shape[1], *widths])
+    if not len(rows):
+        return network
+    parameters = network.parameters
+    gradient, mean, square = np.zeros((3, len(parameters)), np.float32)
+    gradients = Perceptron(gradient, network.sizes).layers
     for depth, (weights, _) in enumerate(network.layers[:-1]):
         first = np.random.default_rng([seed, depth]).standard_normal(weights.shape)
         weights[:] = first * np.sqrt(_FIRST_VARIANCE / len(weights))
@@ -75,7 +100,7 @@ def train(
     for update, batch in enumerate(batches, 1):
         *values, outputs = network.activations(inputs.take(batch, 0))
         error = loss_gradient(outputs, batch)
-        for depth in reversed(range(len(shapes))):
+        for depth in reversed(range(len(widths))):
             np.matmul(values[depth].T, error, out=gradients[depth][0])
             np.matmul(ones, error, out=gradients[depth][1])
             if depth:
@@ -117,9 +142,6 @@ def _steady_sample(count: int, size: int, seed: int) -> np.ndarray:
     return drawn.astype(np.intp)
 
 
-def _layers(flat: np.ndarray, shapes: list[tuple[int, int]]) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Views of one array, so that an update is a few calls in all."""
-    ends = np.cumsum([(fan_in + 1) * fan_out for fan_in, fan_out in shapes])
-    parts = np.split(flat, ends[:-1])
-    blocks = [part.reshape(-1, out) for part, (_, out) in zip(parts, shapes, strict=True)]
-    return [(block[:-1], block[-1]) for block in blocks]
+def _counts(sizes: Sequence[int]) -> list[int]:
+    """Of each layer's parameters."""
+    return [(fan_in + 1) * fan_out for fan_in, fan_out in pairwise(sizes)]

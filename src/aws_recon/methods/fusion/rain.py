@@ -1,10 +1,12 @@
 """The expected amount of rain: first that of each day, then its share in each step."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import cache
 
 import numpy as np
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.predictors import products_of
 from aws_recon.core.series import zeroed
 from aws_recon.core.station import Station
@@ -38,57 +40,87 @@ class Forecast:
 
 
 def forecast_of(fit: Fit, column: str, gauges: Gauges) -> Forecast:
-    timeline = fit.station.timeline
+    timeline, learned = fit.station.timeline, fit.learned / column
     rows = row_of(fit.background.channels, column) + np.arange(3)
     observed = np.where(fit.applies[rows[0]], fit.background.observed[rows[0]], np.nan)
     known, kriged = np.isfinite(observed), gauges.kriged()
     size = observed[known].sum() / max(np.sqrt(observed[known]).sum(), 1e-9)
+    size = learned.keep("size", size)
 
     def terms(estimate: np.ndarray) -> np.ndarray:
-        return _terms(estimate[rows], *kriged, size)
+        return _terms(estimate, *kriged, float(size))
 
     def near_edges(known: np.ndarray) -> np.ndarray:
         """A storm at a gap's edge says nothing of the weeks beyond it."""
         return np.exp(-depth_in_gap(known) / steps_in(_EDGE_HOURS, timeline))
 
-    deep = terms(fit.out_of_fold)
-    hidden = validation_gaps(timeline, known)[0]
-    told = fit.validated(rows.tolist(), hidden) - fit.out_of_fold
-    validated = terms(fit.out_of_fold + told * near_edges(known & ~hidden))[:, hidden & known]
-    fallen = np.concatenate([observed[known], observed[hidden & known]])
-    blend = _blend(np.hstack([deep[:, known], validated]), fallen)
-    too_far = 1 - near_edges(np.isfinite(fit.background.observed[rows[0]]))
-    by_step = blend @ deep
-    in_gap = blend @ terms(fit.estimate - fit.contributions["gap edges"] * too_far)
+    @cache
+    def trials() -> tuple[np.ndarray, np.ndarray]:
+        """Every observed step as if deep in a gap, then those of validation gaps; their terms."""
+        hidden = validation_gaps(timeline, known)[0]
+        told = (fit.validated(rows.tolist(), hidden)[rows] - estimate) * near_edges(known & ~hidden)
+        steps = [np.flatnonzero(known), np.flatnonzero(hidden & known)]
+        return np.hstack(steps), np.hstack([deep[:, known], terms(estimate + told)[:, steps[1]]])
 
-    day = day_numbers(timeline) - day_numbers(timeline)[0]
-    coverage = np.bincount(day, known) / timeline.steps_per_day
-    measured = coverage >= min(_MEASURED, np.quantile(coverage[coverage > 0], 0.5))
-    totals = np.bincount(day, zeroed(observed)) / np.maximum(coverage, 1e-9)
-    by_hand = _products(fit.station, column)
-    sources = [by_step, deep[1], *by_hand]
+    estimate = fit.out_of_fold[rows]
+    deep = terms(estimate)
+    blend = learned("blend", lambda: _blend(trials()[1], observed[trials()[0]]))
+    by_step = in_gap = blend @ deep
+    if fit.wanted[rows[0]].any():
+        too_far = 1 - near_edges(np.isfinite(fit.background.observed[rows[0]]))
+        in_gap = blend @ terms(fit.estimate[rows] - fit.contributions["gap edges"][rows] * too_far)
+
+    even = _EVENLY * learned.keep("mean", by_step.mean()) + 1e-9
+    factor, days = _to_days(fit.station, column, observed, by_step, deep, gauges, even, learned)
+    # What the edges and the other networks add is not scaled up, as that would blow up its noise.
+    kept, raised = np.minimum(factor, 1), (by_step + even) * np.maximum(factor - 1, 0)
+
+    def outlook() -> tuple[np.ndarray, ...]:
+        steps, tried = trials()
+        expected = (blend @ tried + even) * kept[steps] + raised[steps]
+        return astuple(Outlook.fit(expected, observed[steps]))
+
+    in_gap, by_step = ((one + even) * kept + raised for one in (in_gap, by_step))
+    steps = Outlook(*learned.several("classes, class sizes, amounts", outlook))
+    return Forecast(in_gap, by_step, observed, steps, days)
+
+
+def _to_days(
+    station: Station,
+    column: str,
+    observed: np.ndarray,
+    by_step: np.ndarray,
+    terms: np.ndarray,
+    gauges: Gauges,
+    even: float,
+    learned: Learned,
+) -> tuple[np.ndarray, Outlook]:
+    """The factor that brings `by_step + even` to each day's expected total, and their outlook.
+
+    Days are few, so their table is what is remembered, and the fit to it is always made anew.
+    """
+    timeline, dates = station.timeline, day_numbers(station.timeline)
+    by_hand = _products(station, column)
+    sources = [by_step, terms[1], *by_hand]
     if len(gauges.rain) > 1:
         by_hand = [gauges.normal_ratio(power) for power in (1, 3)]
-        sources += [deep[3], *by_hand]
+        sources += [terms[3], *by_hand]
+    day = dates - dates[0]
     by_day = _by_day([*sources, *gauges.scaled[:_NEAREST]], day) * timeline.steps_per_day
+    coverage = np.bincount(day, np.isfinite(observed)) / timeline.steps_per_day
+    totals = np.bincount(day, zeroed(observed)) / np.maximum(coverage, 1e-9)
+    table = np.vstack([by_day, coverage, totals])
+    earlier = max(dates[0] - learned.keep("first day", dates[0]), 0)
+    before = np.pad(learned.keep("days", table), ((0, 0), (0, earlier)))[:, :earlier]
+    by_day, (coverage, totals) = np.split(np.hstack([before, table]), [-2])
+
+    measured = coverage >= min(_MEASURED, np.quantile(coverage[coverage > 0], 0.5))
     expected = expected_totals(by_day[: len(sources)], by_day[len(sources) :], totals, measured)
     usual = by_day[len(sources) - len(by_hand) : len(sources)]
     plain = [by_day[0], usual.mean(0)] if by_hand else [by_day[0]]
     expected = towards_plain(expected, np.array(plain), totals, measured)
-
-    even = _EVENLY * by_step.mean() + 1e-9
-    factor = (expected / (by_day[0] + even * timeline.steps_per_day))[day]
-    # What the edges and the other networks add is not scaled up, as that would blow up its noise.
-    kept, raised = np.minimum(factor, 1), (by_step + even) * np.maximum(factor - 1, 0)
-    by_step, in_gap = ((one + even) * kept + raised for one in (by_step, in_gap))
-    at_edges = (blend @ validated + even) * kept[hidden & known] + raised[hidden & known]
-    return Forecast(
-        in_gap,
-        by_step,
-        observed,
-        Outlook.fit(np.concatenate([by_step[known], at_edges]), fallen),
-        Outlook.fit(expected[measured], totals[measured]),
-    )
+    factor = expected / (by_day[0] + even * timeline.steps_per_day)
+    return factor[earlier + day], Outlook.fit(expected[measured], totals[measured])
 
 
 def borrowed_rain(station: Station, column: str, gauges: Gauges) -> np.ndarray:

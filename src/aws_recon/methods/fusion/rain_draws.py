@@ -112,6 +112,8 @@ class RainGenerator:
         """By the method of simulated moments, on the steps that were observed."""
         forecast, day = self.forecast, self.timeline.steps_per_day
         steps = np.flatnonzero(np.isfinite(forecast.observed))
+        if not len(steps):
+            return self
         expected, months = forecast.out_of_fold[steps], len(steps) / day / _MONTH_DAYS
         quantile = forecast.steps.at(expected)
         # The other variables' errors of another season stand in for their draws.

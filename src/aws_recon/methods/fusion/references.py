@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aws_recon.core.series import zeroed
+from aws_recon.core.learned import Learned
+from aws_recon.core.series import root_mean_square, zeroed
 from aws_recon.core.timeline import Timeline
 from aws_recon.methods.fusion.background import Background
 from aws_recon.methods.fusion.channels import Channel
@@ -39,21 +40,17 @@ class References:
             return self.anomalies[self.members.index(neighbour)]
         return self.mean
 
-    def outage_variance(self, fitted: np.ndarray) -> np.ndarray:
+    def outage_variance(self, fitted: np.ndarray, learned: Learned) -> np.ndarray:
         """How far a regression on them may be from what it would be with all of them running.
 
         Near the edges of their outages it grows with the depth, as in a random walk. Far from them
         it is the variance that the running neighbours leave unexplained.
         """
-        theirs, known = self.anomalies, self.known
+        known = self.known
         masks, pattern = patterns_of(known)
-        level, change = (
-            (rows @ rows.T).astype(np.float64) / len(fitted) + 1e-4 * np.eye(len(rows))
-            for rows in (theirs, np.diff(theirs))
+        level, change, inflation, weights = learned.several(
+            "level, change, inflation, weights", self._moments, fitted
         )
-        weights = np.linalg.solve(level, theirs @ fitted / len(fitted))
-        # Completed values vary too little, by about the share of the time that they were missing.
-        inflation = 1 / np.sqrt(np.maximum(np.outer(known.mean(1), known.mean(1)), 0.01))
         far, per_step = (
             (inverses_of(np.linalg.inv(one), ~masks) * inflation @ weights @ weights)[pattern]
             for one in (level, change)
@@ -63,9 +60,25 @@ class References:
         near = per_step * depth / (say.sum(0) + 1e-12)
         return np.maximum(far * near, 0) / (np.abs(far) + np.abs(near) + 1e-12)
 
+    def _moments(self, fitted: np.ndarray) -> list[np.ndarray]:
+        """Covariances of values and of changes, a factor on both, and the regression's weights."""
+        theirs, running = self.anomalies, self.known.mean(1)
+        level, change = (
+            (rows @ rows.T).astype(np.float64) / len(fitted) + 1e-4 * np.eye(len(rows))
+            for rows in (theirs, np.diff(theirs))
+        )
+        # Completed values vary too little, by about the share of the time that they were missing.
+        inflation = 1 / np.sqrt(np.maximum(np.outer(running, running), 0.01))
+        return [level, change, inflation, np.linalg.solve(level, theirs @ fitted / len(fitted))]
+
 
 def references_of(
-    kind: Channel, own: np.ndarray, others: Sequence[Background], most: int, timeline: Timeline
+    kind: Channel,
+    own: np.ndarray,
+    others: Sequence[Background],
+    most: int,
+    timeline: Timeline,
+    learned: Learned,
 ) -> References | None:
     """At `most` so many series, chosen by how they follow the station's `own` anomaly."""
     rows = {
@@ -75,13 +88,9 @@ def references_of(
     }
     theirs = np.array([others[n].observed[r] - others[n].expected[r] for n, r in rows.items()])
     known, values = np.isfinite(theirs), zeroed(theirs)
-    values /= np.sqrt(np.square(values).sum(1) / known.sum(1)).astype(np.float32)[:, None] + 1e-6
+    values /= learned("size", root_mean_square, theirs)
     np.clip(values, -_WILD, _WILD, out=values)
-    seen, own = np.isfinite(own).astype(np.float32), zeroed(own)
-    overlap, own_squares = np.array([seen, own**2]) @ known.T.astype(np.float32)
-    skill = (values @ own) ** 2 / (own_squares * (np.square(values) @ seen) + 1e-9)
-    skill *= overlap / (overlap + LEAST_OVERLAP)
-    usable = np.flatnonzero(overlap >= LEAST_OVERLAP)
+    skill, usable = learned.several("skill, usable", _skill, own, values, known)
     if not len(usable):
         return None
     members = np.array(list(rows))[usable]
@@ -90,7 +99,8 @@ def references_of(
     drift = _drift(values, known, timeline)
     values = (values - drift) * known
     # A neighbour is worth what it explains, for as long as it runs.
-    ranking = np.argsort(-_weights(skill) * np.sqrt(known.mean(1)), kind="stable")
+    worth = learned.keep("worth", _weights(skill) * np.sqrt(known.mean(1)))
+    ranking = np.argsort(-worth, kind="stable")
     chosen, rest = np.sort(ranking[: most - 1]), ranking[most - 1 :]
     if len(rest):  # these count as one, so that they still speak when all the better ones are down
         first, shares = rest[0], _weights(skill[rest])
@@ -99,10 +109,18 @@ def references_of(
         chosen = np.append(chosen, first)
     # At night the anomaly of radiation is not missing, but 0.
     night = (expected == 0) & kind.variable.follows_sun
-    anomalies = completed(np.where(known[chosen] | night, values[chosen], np.nan))
+    anomalies = completed(np.where(known[chosen] | night, values[chosen], np.nan), learned)
     return References(
         members[chosen].tolist(), known[chosen], anomalies, drift[chosen], skill[chosen], expected
     )
+
+
+def _skill(own: np.ndarray, values: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each neighbour's squared correlation with `own`, and those that overlap it enough."""
+    seen, own = np.isfinite(own).astype(np.float32), zeroed(own)
+    overlap, own_squares = np.array([seen, own**2]) @ known.T.astype(np.float32)
+    skill = (values @ own) ** 2 / (own_squares * (np.square(values) @ seen) + 1e-9)
+    return skill * overlap / (overlap + LEAST_OVERLAP), np.flatnonzero(overlap >= LEAST_OVERLAP)
 
 
 def _drift(values: np.ndarray, known: np.ndarray, timeline: Timeline) -> np.ndarray:

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.regressors import days_of
-from aws_recon.core.ridge import ridge_coefficients
 from aws_recon.core.series import moving_mean, nearest_known, shifted, zeroed
 from aws_recon.core.timeline import Timeline
 from aws_recon.methods.fusion.patterns import patterns_of
+from aws_recon.methods.fusion.perceptron import transposed
 from aws_recon.methods.fusion.windows import centred, steps_in
 
 _PARTS_OF_DAY = 6
@@ -27,7 +28,9 @@ class Hint:
     unexplained: np.ndarray  # share of the variance that is left
 
 
-def hint_of(residual: np.ndarray, gaps: np.ndarray, main: list[int], timeline: Timeline) -> Hint:
+def hint_of(
+    residual: np.ndarray, gaps: np.ndarray, main: list[int], timeline: Timeline, learned: Learned
+) -> Hint:
     """Regress scaled residuals on each other, by time of day, on whichever are present.
 
     The `main` rows also enter with their changes and their means over the hours around.
@@ -37,45 +40,51 @@ def hint_of(residual: np.ndarray, gaps: np.ndarray, main: list[int], timeline: T
     """
     known = np.isfinite(residual)
     hint, unexplained = np.zeros_like(residual), np.ones_like(residual)
-    if not (gaps.any(0) & known.any(0)).any():
-        return Hint(hint, unexplained)
     limited = np.clip(residual, -_WILD, _WILD)
     hours, day = (moving_mean(limited[main], centred(span, timeline)) for span in (6, 24))
     hour = steps_in(1, timeline)
     context = [shifted(limited[main], hour), shifted(limited[main], -hour), hours]
     forms = [limited, *(series - limited[main] for series in context), day * known[main]]
-    evidence = np.ascontiguousarray(zeroed(np.vstack(forms)).T)
+    evidence = transposed([zeroed(form) for form in forms])
     owner = np.concatenate([np.arange(len(residual)), *[main] * (len(forms) - 1)])
     parts = 1 if timeline.daily else _PARTS_OF_DAY
     part = (days_of(timeline) % 1 * parts).astype(int)
-    moments, counts = _moments(evidence, known, owner, part, parts)
+    moments, counts = learned.several(
+        "moments, counts", _moments, evidence, known, owner, part, parts
+    )
     masks, running = patterns_of(known)
-    for row in np.flatnonzero((gaps & known.any(0)).any(1)):
+    alike: dict[bytes, list[int]] = {}  # such as a mean, its minimum and its maximum
+    for row in np.flatnonzero((gaps & known.any(0)).any(1)).tolist():
+        alike.setdefault(gaps[row].tobytes() + counts[:, row].tobytes(), []).append(row)
+    for rows in map(np.array, alike.values()):
         pairs, pair = np.unique(
-            _at_nearest_gap(running, gaps[row]) * len(masks) + running, return_inverse=True
+            _at_nearest_gap(running, gaps[rows[0]]) * len(masks) + running, return_inverse=True
         )
         usable, kind = patterns_of((masks[pairs // len(masks)] & masks[pairs % len(masks)]).T)
         kind = kind[pair]
         for steps in _groups(kind * parts + part, usable.sum(1)[kind] > 0):
             given = np.flatnonzero(usable[kind[steps[0]], owner])
-            moment, count = moments[part[steps[0]]], counts[part[steps[0]], row]
-            weights = _weights(moment[np.ix_(given, given)], moment[given, row], count)
-            hint[row, steps] = evidence[steps][:, given] @ weights.astype(np.float32)
-            explained = weights @ moment[given, row] / (moment[row, row] + 1e-9)
-            unexplained[row, steps] = np.clip(
-                1 - explained + len(given) / count, _LEAST_UNEXPLAINED, 1
-            )
+            moment, count = moments[part[steps[0]]], counts[part[steps[0]], rows[0]]
+            weights = np.zeros((len(rows), len(owner)))
+            weights[:, given] = _weights(moment[given][:, given], moment[rows][:, given], count)
+            hint[rows[:, None], steps] = weights.astype(np.float32) @ evidence.take(steps, 0).T
+            explained = np.vecdot(weights, moment[rows]) / (moment[rows, rows] + 1e-9)
+            left = (1 - explained + len(given) / count).clip(_LEAST_UNEXPLAINED, 1)
+            unexplained[rows[:, None], steps] = left[:, None]
     return Hint(hint, unexplained)
 
 
 def _weights(square: np.ndarray, shared: np.ndarray, count: float) -> np.ndarray:
-    """Ridge towards the one best piece of evidence: a maximum follows its mean in any record."""
-    slopes = shared / (np.diag(square) + 0.01)
-    best = np.argmax(slopes * shared)
-    weights = np.zeros(len(shared))
-    weights[best] = slopes[best] * min(slopes[best] * shared[best], 1)
-    penalty = _PENALTY_STEPS / count + _LEAST_PENALTY
-    return weights + ridge_coefficients(square, shared - square @ weights, penalty)
+    """Ridge towards the one best piece of evidence: a maximum follows its mean in any record.
+
+    `shared` and the result are (target, evidence).
+    """
+    slopes = shared / (square.diagonal() + 0.01)
+    best = np.arange(len(shared)), np.argmax(slopes * shared, axis=1)
+    weights = np.zeros_like(shared)
+    weights[best] = slopes[best] * np.minimum(slopes[best] * shared[best], 1)
+    penalty = np.eye(len(square)) * (_PENALTY_STEPS / count + _LEAST_PENALTY)
+    return weights + np.linalg.solve(square + penalty, (shared - weights @ square).T).T
 
 
 def _moments(

@@ -3,6 +3,7 @@ showers. The total, and the expected numbers of rain days and of wet steps, are 
 
 import numpy as np
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.variables import RAIN_DAY, WET
 from aws_recon.methods.fusion.outlook import Outlook
 
@@ -24,6 +25,7 @@ def showers(
     days: np.ndarray,
     by_step: Outlook,
     by_day: Outlook,
+    learned: Learned,
     daily_steps: bool = False,
 ) -> np.ndarray:
     """Amounts for the steps of gaps, from the expected ones and the number of each step's day.
@@ -40,14 +42,18 @@ def showers(
         totals[spell] = rain_days(
             daily[spell], dates[spell], *(one[spell].sum() for one in chances)
         )
-    evenly = np.arange(len(expected)) * _GOLDEN % 1  # levels in no step's favour
-    likely = [by_step.at(expected)((evenly + shift) % 1) for shift in np.arange(8) / 8]
-    chance, wanted = by_step.chance(expected, WET), _PEAK_SHARE * np.quantile(likely, 0.99)
-    for peaking in _PEAKINGS:
-        rain = _placed(totals, expected, chance, day, peaking)
-        if np.quantile(rain, 0.99) >= wanted:
-            break
-    return rain
+    chance = by_step.chance(expected, WET)
+
+    def peaking() -> float:
+        evenly = np.arange(len(expected)) * _GOLDEN % 1  # levels in no step's favour
+        likely = [by_step.at(expected)((evenly + shift) % 1) for shift in np.arange(8) / 8]
+        wanted = _PEAK_SHARE * np.quantile(likely, 0.99)
+        for one in _PEAKINGS[:-1]:
+            if np.quantile(_placed(totals, expected, chance, day, one), 0.99) >= wanted:
+                return one
+        return _PEAKINGS[-1]
+
+    return _placed(totals, expected, chance, day, float(learned("peaking", peaking)))
 
 
 def rain_days(expected: np.ndarray, dates: np.ndarray, wet: float, rainy: float) -> np.ndarray:

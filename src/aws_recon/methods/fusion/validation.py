@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from aws_recon.core.learned import Learned
 from aws_recon.core.timeline import Timeline
 from aws_recon.methods.fusion.windows import day_numbers
 from aws_recon.methods.holdout import close_gaps
@@ -12,20 +13,27 @@ _SLOW_PARAMETERS = 7  # a level, two annual harmonics, and two more in the terms
 _MOST_LEVERAGE = 0.35  # ridge penalties hold a short record's fit back
 _LONGEST_GAP_DAYS, _LONGEST_DAILY_GAP = 21, 40
 _VALIDATED_STEPS, _MOST_MASKS = 24_000, 3  # a record is cut several times, to get about so many
+_TURN_DAYS = 100  # a longer one is cut only in some of its periods of this length
 
 
-def folds_of(timeline: Timeline, observed: np.ndarray, count: int = FOLDS) -> np.ndarray:
+def folds_of(
+    timeline: Timeline, observed: np.ndarray, learned: Learned, count: int = FOLDS
+) -> np.ndarray:
     """The fold of each step. It follows the calendar, so it stays when the record grows."""
     days = day_numbers(timeline)
-    ample = len(np.unique(days[observed])) >= 4 * count * _BLOCK_DAYS
+    ample = learned("days", lambda: len(np.unique(days[observed]))) >= 4 * count * _BLOCK_DAYS
     return days // (_BLOCK_DAYS if ample else 1) % count
 
 
 def validation_gaps(timeline: Timeline, observed: np.ndarray) -> list[np.ndarray]:
     """Masks of outages from one step to three weeks, and more masks for a short record."""
     longest = _LONGEST_DAILY_GAP if timeline.daily else _LONGEST_GAP_DAYS * timeline.steps_per_day
-    count = int(np.clip(round(_VALIDATED_STEPS / max(observed.sum(), 1)), 1, _MOST_MASKS))
-    return [close_gaps(longest, len(timeline), np.random.default_rng(one)) for one in range(count)]
+    share = _VALIDATED_STEPS / max(observed.sum(), 1)
+    cut = day_numbers(timeline) // _TURN_DAYS % max(round(1 / share), 1) == 0
+    return [
+        cut & close_gaps(longest, len(timeline), np.random.default_rng(one))
+        for one in range(np.clip(round(share), 1, _MOST_MASKS))
+    ]
 
 
 def optimism(months: float) -> float:

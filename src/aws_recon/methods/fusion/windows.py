@@ -1,11 +1,15 @@
 """Along the time axis: durations as steps, times of day, and distances from a gap's edges."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from aws_recon.core.series import nearest_known
+from aws_recon.core.series import runs
 from aws_recon.core.timeline import Timeline
 
 HARDLY = 0.1  # of how often the best-observed time of day was observed
+_BLOCK_DAYS = 32
+_FADED = 25  # e-folding times; smaller weights would be denormal numbers, which are slow
 
 
 def steps_in(hours: int, timeline: Timeline) -> int:
@@ -20,7 +24,8 @@ def centred(hours: int, timeline: Timeline) -> int:
 
 def time_of_day(timeline: Timeline) -> np.ndarray:
     """Steps at the same time of day have the same number, below `steps_per_day`."""
-    return np.arange(len(timeline)) % timeline.steps_per_day
+    first = (timeline.starts[0] - np.datetime64(0, "D")) // timeline.step
+    return np.resize(np.roll(np.arange(timeline.steps_per_day), -first), len(timeline))
 
 
 def day_numbers(timeline: Timeline) -> np.ndarray:
@@ -30,38 +35,60 @@ def day_numbers(timeline: Timeline) -> np.ndarray:
 
 
 def unseen_hours(known: np.ndarray, lit: np.ndarray, timeline: Timeline) -> np.ndarray:
-    """The `lit` steps at times of day that were hardly ever observed, as in six-hourly reports."""
+    """By `time_of_day`: whether it is `lit` but hardly ever observed, as in six-hourly reports."""
     hour, hours = time_of_day(timeline), timeline.steps_per_day
     seen, possible = (np.bincount(hour, mask, hours) for mask in (known, lit))
     share = seen / np.maximum(possible, 1)
-    return (share < HARDLY * share.max())[hour] & lit
+    return (share < HARDLY * share.max()) & (possible > 0)
 
 
 def distance_to_edge(known: np.ndarray) -> np.ndarray:
     """Steps to the nearest known one."""
-    return np.minimum(*_distances(known))
+    distance = np.zeros(len(known), np.float32)
+    distance[~known] = np.minimum(*_distances(known))
+    return distance
 
 
 def depth_in_gap(known: np.ndarray) -> np.ndarray:
     """How far a step is from both edges, a b / (a + b): 0.5 in a gap of one step, and a quarter
     of a long gap's length in its middle. The variance of a Brownian bridge grows as this does."""
-    since, until = (np.maximum(steps, 1).astype(np.float32) for steps in _distances(known))
-    return 1 / (1 / since + 1 / until)
+    depth, (since, until) = np.full(len(known), 0.5, np.float32), _distances(known)
+    depth[~known] = 1 / (1 / since + 1 / until)
+    return depth
 
 
 def _distances(known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Steps since the last known one, and until the next; very many if there is none."""
-    before, after = nearest_known(known)
-    steps, never = np.arange(len(known)), 10**7
-    return np.where(before < 0, never, steps - before), np.where(
-        after == len(known), never, after - steps
-    )
+    """For each gap step: steps since the last known one and until the next, or else very many."""
+    starts, stops = runs(~known)
+    steps, never = np.flatnonzero(~known), 10**7
+    before = np.where(starts > 0, starts - 1, -never).repeat(stops - starts)
+    after = np.where(stops < len(known), stops, never).repeat(stops - starts)
+    return (steps - before).astype(np.float32), (after - steps).astype(np.float32)
 
 
 def exponential_sum(by_day: np.ndarray, days: float) -> np.ndarray:
-    """Along the second axis: the sum of all days around, which fade over so many `days`."""
-    from scipy.signal import lfilter
+    """Along the second axis: the sum of all days around, which fade over so many `days`.
 
-    values = by_day + np.float32(1e-12)  # denormal numbers are slow
-    taps = np.ones(1, np.float32), np.array([1, -np.exp(-1 / days)], np.float32)
-    return lfilter(*taps, values, 1) + lfilter(*taps, values[:, ::-1], 1)[:, ::-1] - values
+    Days are summed within blocks, and then the blocks: matrix products, which take a fraction of
+    the time of a recursive filter.
+    """
+    rows, length = by_day.shape[:2]
+    within, leaving, between = _fading(-(-length // _BLOCK_DAYS), days)
+    blocks = np.zeros((rows, len(between) * _BLOCK_DAYS, *by_day.shape[2:]), by_day.dtype)
+    blocks[:, :length] = by_day
+    shape, blocks = blocks.shape, blocks.reshape(rows, len(between), _BLOCK_DAYS, -1)
+    first, last = np.moveaxis(leaving @ blocks, 2, 0)  # each block, seen from its two ends
+    entering = np.stack([between @ last, between.T @ first], 2)
+    return (within @ blocks + leaving.T @ entering).reshape(shape)[:, :length]
+
+
+@lru_cache(16)
+def _fading(blocks: int, days: float) -> list[np.ndarray]:
+    """Weights within a block; from its first and last day; and from one block's end to another."""
+    day, block = np.arange(_BLOCK_DAYS), np.arange(blocks)
+    apart = (block[:, None] - block - 1) * _BLOCK_DAYS + 1
+    lags = [np.abs(day[:, None] - day), np.array([day, day[::-1]]), apart]
+    return [
+        np.where((lag >= 0) & (lag < _FADED * days), np.exp(-np.abs(lag) / days), 0).astype("f4")
+        for lag in lags
+    ]
