@@ -34,12 +34,15 @@ def opened(browser, tmp_path):
     )
     page.set_default_timeout(20_000)
 
-    def open_report(cube, allowed=None, tables=None, detail=HOSTILE):
-        digests = [
-            station_digest(one, episodes(one).assign(detail=detail), allowed or budget(3))
-            for one in stations_of(cube)
-        ]
-        path.write_text(report_html(cube, digests, tables or {}), "utf-8")
+    def open_report(cube, allowed=None, tables=None, detail=HOSTILE, **beside):
+        def digests(network):
+            return [
+                station_digest(one, episodes(one).assign(detail=detail), allowed or budget(3))
+                for one in stations_of(network)
+            ]
+
+        below = {name: (one, digests(one)) for name, one in beside.items()}
+        path.write_text(report_html(cube, digests(cube), tables or {}, below), "utf-8")
         page.goto(path.as_uri())
         page.wait_for_selector("body[data-ready] #series-title:not(:empty)")
         return page

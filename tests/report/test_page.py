@@ -28,6 +28,23 @@ def test_users_text_stays_text_and_fits_a_phone(opened):
     assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
+def test_the_map_has_manual_stations_and_no_label_on_a_ring(opened):
+    manual = daily().assign_coords(station=[f"WWW_MANUAL_{n}" for n in range(daily().station.size)])
+    page = opened(hourly(), daily=manual)
+    rings, labels = (
+        page.locator(f"#map {one}").evaluate_all("all => all.map(e => e.getBoundingClientRect())")
+        for one in (".ring circle:first-child", ".name")
+    )
+    assert len(rings) == hourly().station.size + manual.station.size
+    assert "WWW_MANUAL_0" in page.text_content("#map")
+    assert not any(
+        min(one["right"], other["right"]) > max(one["left"], other["left"])
+        and min(one["bottom"], other["bottom"]) > max(one["top"], other["top"]) + 2
+        for one in rings
+        for other in labels
+    )
+
+
 @pytest.mark.parametrize("allowed", [None, 8_000])
 def test_an_episode_opens_at_full_resolution_with_the_stored_values(opened, allowed):
     page = opened(hourly(), allowed)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from functools import partial
 from importlib.metadata import version
 from typing import Any
+from urllib.parse import urlencode
 
 import jinja2
 import numpy as np
@@ -57,6 +58,11 @@ def report_html(
     stations = _stations(cube, digests)
     data = _page_data(timeline, variables, columns) | {
         "stations": stations,
+        "beside": [
+            {fact: one[fact] for fact in ("id", "name", "latitude", "longitude", "shares", "page")}
+            for name, subnetwork in subnetworks.items()
+            for one in _linked(name, *subnetwork)
+        ],
         "tables": page_tables(tables, variables),
     }
     script = "\n".join(page_file(f"{name}.js") for name in _SCRIPTS)
@@ -115,13 +121,23 @@ def _subnetwork(name: str, cube: xr.Dataset, digests: list[Digest], _: Texts) ->
     return {
         "page": f"{name}/report.html",
         "outline": _outline(cube, Timeline.of(cube), _)[:3],
-        "stations": [(one, Tally.of(one["columns"].values())) for one in digests],
+        "stations": [
+            (one, Tally.of(one["columns"].values())) for one in _linked(name, cube, digests)
+        ],
         "findings": [
             one
             for one in findings(cube, digests, {}, {}, _)
             if any(case.station is not None for case in one.cases)
         ],
     }
+
+
+def _linked(name: str, cube: xr.Dataset, digests: list[Digest]) -> list[dict[str, Any]]:
+    """A subnetwork's stations, each with its address in that report."""
+    return [
+        one | {"page": f"{name}/report.html#station?{urlencode({'station': one['id']})}"}
+        for one in _stations(cube.sel(station=[digest["id"] for digest in digests]), digests)
+    ]
 
 
 def _page_data(timeline: Timeline, variables: Variables, columns: list[str]) -> dict[str, Any]:

@@ -7,8 +7,9 @@ function drawMap() {
   const height = clamp(width * 0.72, 280, 430);
   // Longitudes are counted from the first station, so that a network may span the date line.
   const origin = data.stations[0].longitude;
-  const easts = data.stations.map((one) => origin + ((one.longitude - origin + 540) % 360) - 180);
-  const norths = data.stations.map((one) => one.latitude);
+  const shown = [...data.beside, ...[...data.stations].reverse()]; // the first lies on top
+  const easts = shown.map((one) => origin + ((one.longitude - origin + 540) % 360) - 180);
+  const norths = shown.map((one) => one.latitude);
   const middle = (values) => (Math.min(...values) + Math.max(...values)) / 2;
   const extent = (values) => Math.max(Math.max(...values) - Math.min(...values), 0.02);
   const [east, north] = [middle(easts), middle(norths)];
@@ -41,17 +42,23 @@ function drawMap() {
     el("path", { class: "ruler", d: `M${width - 14},22v5h${(-km / KM_PER_DEGREE) * scale}v-5` }),
     el("text", { x: width - 18, y: 21, "text-anchor": "end" }, `${km} km`),
   ];
-  const points = data.stations.map((one, i) => [x(easts[i]), y(one.latitude)]);
-  const radius = points.length > 30 || width < 450 ? 5 : 8;
-  const rings = data.stations.map((one, i) => ring(one, points[i], radius));
-  const layers = [meridians, parallels, ruler, rings, mapLabels(points, radius + 5, width)];
+  const radius = shown.length > 30 || width < 450 ? 5 : 8;
+  // A station with a step of its own has a wide, thin ring, which still shows around a twin.
+  const marks = shown.map((station, i) => ({
+    ...{ station, x: x(easts[i]), y: y(station.latitude) },
+    ...(station.page ? { r: radius * 1.4 + 4, thick: 3 } : { r: radius, thick: radius * 0.8 }),
+  }));
+  const layers = [meridians, parallels, ruler, marks.map(ring), mapLabels(marks, width)];
   show(
     "map",
     el("svg", { width, height, role: "img", "aria-label": _("Map of stations") }, layers),
   );
 }
 
-function ring(station, [x, y], r) {
+const reachOf = ({ r, thick }) => r + thick / 2 + 1;
+
+function ring(mark) {
+  const { station, x, y, r, thick } = mark;
   const parts = Object.entries(station.shares);
   let turned = 0;
   const arcs = parts.map(([kind, share]) => {
@@ -61,37 +68,38 @@ function ring(station, [x, y], r) {
       r,
       pathLength: 1,
       stroke: colour(kind),
-      "stroke-width": r * 0.8,
+      "stroke-width": thick,
       ...dashes,
     });
   });
   const lines = () => parts.map(([kind, share]) => key(kind, `${percent(share)} ${_(kind)}`));
   const behaviour = {
-    onclick: () => visit(station),
+    onclick: () => (station.page ? location.assign(station.page) : visit(station)),
     onpointermove: (event) => tip(event, el("b", {}, stationLabel(station)), ...lines()),
     onpointerleave: tip,
   };
-  const backing = el("circle", { r: r * 1.4 + 1, fill: "white", stroke: colour("line") });
+  const backing = el("circle", { r: reachOf(mark), fill: "white", stroke: colour("line") });
   const placed = { class: "ring", transform: `translate(${x} ${y}) rotate(-90)` };
   return el("g", { ...placed, ...behaviour }, backing, arcs);
 }
 
 /** Each label takes the first free side of its station, or is left out. */
-function mapLabels(points, reach, right) {
-  const taken = points.map(([x, y]) => [
-    x - reach + 1,
-    y - reach + 1,
-    x + reach - 1,
-    y + reach - 1,
-  ]);
+function mapLabels(marks, right) {
+  const pen = document.createElement("canvas").getContext("2d");
+  pen.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
+  const taken = marks.map(({ x, y, ...size }) => {
+    const reach = reachOf(size);
+    return [x - reach, y - reach, x + reach, y + reach];
+  });
+  const gap = Math.max(...marks.map(reachOf)) + 2;
   const free = (box) =>
     box[0] > 0 &&
     box[2] < right &&
     taken.every(
       (other) => box[2] < other[0] || box[0] > other[2] || box[3] < other[1] || box[1] > other[3],
     );
-  return data.stations.map(({ id, index }) => {
-    const [[x, y], width, gap] = [points[index], id.length * 7.5, reach + 2];
+  return [...marks].reverse().map(({ station: { id }, x, y }) => {
+    const width = pen.measureText(id).width;
     const corners = [
       [gap, -6],
       [-gap - width, -6],
