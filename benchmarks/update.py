@@ -67,10 +67,7 @@ def main() -> None:
     given.folder.mkdir(parents=True)
     catalog, out = given.folder / "catalog.yaml", given.folder / "out"
     first, last = observations.time.values[[0, -24 * (NEW_DAYS + 1)]].astype("M8[D]").tolist()
-    # The released fills have no part in the new ones, so the quickest method will do.
-    catalog.write_text(
-        yaml.safe_dump(plain | {"period": [first, last], "fill": {"method": "locf"}})
-    )
+    catalog.write_text(yaml.safe_dump(plain | {"period": [first, last]}))
     aws_recon.run(catalog, out, "fill")
     release.command(str(out), "first")
 

@@ -25,9 +25,9 @@ VARIABLES = {
 }
 
 
-def write_files(folder, stations=3, days=40):
+def write_files(folder, stations=3, days=40, **options):
     """Hourly files, one for each station and month. Returns the catalog's path."""
-    observations, predictors = simulate(stations, days, start="2023-07-01", faults=False)
+    observations, predictors = simulate(stations, days, start="2023-07-01", faults=False, **options)
     (folder / "raw").mkdir(parents=True)
     for station in observations.station.values:
         table = observations[list(VARIABLES)].sel(station=station).reset_coords(drop=True)

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from pipeline.networks import change_a_value, edit, flip_a_bit, load
+from pipeline.networks import change_a_value, edit, flip_a_bit, load, write_files
 from typer.testing import CliRunner
 
 import aws_recon
@@ -115,36 +115,45 @@ def test_a_changed_correction_is_not_forgotten_at_the_next_release(catalog, out)
     assert "`corrections` is not heeded in release v2" in remarks(catalog, out)
 
 
-def test_an_update_fits_only_where_there_are_new_gaps_and_as_far_back_as_needed(
-    catalog, monkeypatch
-):
-    for name, days in {"_WINDOW_DAYS": 15, "_OBSERVED_DAYS": 5, "_MARGIN_DAYS": 2}.items():
-        monkeypatch.setattr(update, name, days)
-    fitted, fill_tasks = {}, update.fill_tasks
+def test_an_update_fits_only_where_the_released_model_no_longer_serves(tmp_path, monkeypatch):
+    catalog, out = write_files(tmp_path, days=130, missing=(0, 0)), tmp_path / "out"
+    filled, fill_tasks = {}, update.fill_tasks
 
-    def noting(network, settings, stations):
-        fitted.update(dict.fromkeys(stations, len(network.timeline) // 24))
-        return fill_tasks(network, settings, stations)
+    def noting(network, settings, stations, learned):
+        filled.update({one: (len(network.timeline) // 24, one in learned) for one in stations})
+        return fill_tasks(network, settings, stations, learned=learned)
+
+    def updated(**sections):
+        filled.clear()
+        edit(catalog, **sections)
+        remarks(catalog, out)
+        return filled
 
     monkeypatch.setattr(update, "fill_tasks", noting)
     for path in catalog.parent.glob("raw/*.csv"):
-        table = pd.read_csv(path).ffill().bfill()
-        silent = table.time.between("2023-07-20", "2023-08-02") & ("SIM002" in path.name)
+        table = pd.read_csv(path)
+        silent = table.time.between("2023-09-20", "2023-11-02") & ("SIM002" in path.name)
         table[~silent].to_csv(path, index=False)  # a gap that is still open at the release
-    gap = {"station": "SIM001", "from": "2023-08-03", "to": "2023-08-04"}
-    edit(catalog, fill={"method": "fusion"}, exclude=[gap])
-    edit(catalog, period=["2023-07-01", "2023-07-31"])
-    remarks(catalog, out := catalog.parent / "out")
+    gap = {"station": "SIM001", "from": "2023-11-03", "to": "2023-11-04"}
+    updated(fill={"method": "fusion"}, exclude=[gap], period=["2023-07-01", "2023-10-31"])
     command("release", out, "v1")
-    edit(catalog, period=None)
-    remarks(catalog, out)
-    assert fitted == {"SIM001": 15, "SIM002": 30}
+    assert np.load(out / "releases/v1/models/SIM001.npz", allow_pickle=False)
+    assert updated(period=None) == {"SIM001": (90, True), "SIM002": (120, True)}
     record = load(out)
     assert_kept(load(out / "releases" / "v1"), record)
     assert record.air_temperature.notnull().all() and record.precipitation.notnull().all()
-    fills = record.sel(station="SIM001", time="2023-08-03").isel(time=slice(1, None))
+    fills = record.sel(station="SIM001", time="2023-11-03").isel(time=slice(1, None))
     assert (fills.air_temperature_source == Source.FUSION).all()
     assert xr.corr(fills.air_temperature, fills.air_temperature_observed) > 0.8
+
+    # With the level that the model knows of this neighbour, its fills would be too warm.
+    warmer = {"station": "SIM003", "variable": "air_temperature", "add": 5}
+    assert updated(corrections=[warmer]) == {"SIM001": (130, False), "SIM002": (130, False)}
+    again = load(out).air_temperature.sel(station="SIM001", time=fills.time)
+    assert abs((again - fills.air_temperature).mean()) < 0.3
+
+    flip_a_bit(out / "releases/v1/models/SIM003.npz")
+    assert updated(corrections=[]) == {"SIM001": (130, False), "SIM002": (130, False)}
 
 
 def test_a_run_that_would_lose_released_values_is_refused(catalog, out):

@@ -10,7 +10,7 @@ from dask.delayed import Delayed
 
 from aws_recon.catalog.day import Day
 from aws_recon.core.datasets import Breaks
-from aws_recon.core.flags import MEASURED, Source, is_among
+from aws_recon.core.flags import MEASURED, Source
 from aws_recon.core.metadata import unambiguous, variables_of
 from aws_recon.core.station import Arrays
 from aws_recon.core.tasks import opaque, task
@@ -170,7 +170,7 @@ class Selection:
         kept = {}
         for column in self.columns:
             values, source = arrays[column], arrays[f"{column}_source"]
-            measured = is_among(source, MEASURED)
+            measured = np.isin(source, MEASURED)
             kept[column] = values.where(measured)
             real = measured | (source == Source.CALM)
             kept[f"{column}_source"] = source.where(real, np.int8(Source.MISSING))

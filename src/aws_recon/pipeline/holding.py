@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from aws_recon.errors import InputError
 from aws_recon.evaluation.accuracy import sample_length
 from aws_recon.export.spreadsheet import read_csv
 from aws_recon.pipeline.cubes import Cube, blank
+from aws_recon.pipeline.models import Model, model_names
 from aws_recon.pipeline.releases import Release
 from aws_recon.storage.keys import key_of
 from aws_recon.storage.text import some
@@ -86,13 +88,16 @@ class Hold:
             counts["readings"] += int((held & other).sum())
         return dict(counts)
 
-    def file(self, name: str) -> bytes:
-        """One of the release's tables. Empty if it has none."""
-        store = self.release.version.store
-        return store.folder.read(f"{store.name.rpartition('/')[0]}/{name}.csv")
-
     def table(self, name: str) -> pd.DataFrame | None:
-        return read_csv(data) if (data := self.file(name)) else None
+        return read_csv(data) if (data := self.release.file(f"{name}.csv")) else None
+
+    def model(self, station: str) -> Model:
+        """One that is lost or damaged costs only the time of fitting it again."""
+        with suppress(KeyError, InputError):
+            return Model.from_bytes(
+                self.release.file(model_names(self.release.version.rows)[station])
+            )
+        return Model({}, {})
 
     def _absent(self, name: str, today: np.ndarray, released: Arrays) -> np.ndarray:
         """For an array that the release lacks. Today's draws serve only in its gaps."""
@@ -121,7 +126,7 @@ class Hold:
             and version.columns == catalog.table.among(filled.header.attributes)
         )
         ample = len(version.timeline) >= sample_length(version.timeline)
-        return self.file("accuracy") if alike and ample else b""
+        return self.release.file("accuracy.csv") if alike and ample else b""
 
 
 def _judged(released: Arrays, column: str) -> np.ndarray:
@@ -143,4 +148,4 @@ def hold_to(release: Release, checked: Cube, failed: list[str]) -> Hold:
             f"The catalog and its files no longer give what release {release.name} has: "
             f"{some(lacking)}. Put that back, or run with --revise to go on without it."
         )
-    return Hold(release, steps, key_of(version.store.listed()))
+    return Hold(release, steps, key_of(version.store.listed(), release.checksums))

@@ -13,7 +13,7 @@ from aws_recon.catalog.qc import Correction, Exclusion, QcSettings
 from aws_recon.core.beside import ids_around
 from aws_recon.core.predictors import breaks_in
 from aws_recon.core.refine import parts_of
-from aws_recon.core.station import Place, unit_vectors
+from aws_recon.core.station import Arrays, Place, unit_vectors
 from aws_recon.core.tasks import Network, task
 from aws_recon.export.spreadsheet import csv_bytes
 from aws_recon.methods.graph import Filled, fill_inputs, fill_tasks
@@ -21,6 +21,7 @@ from aws_recon.pipeline import summary
 from aws_recon.pipeline.cluster import outcomes, width
 from aws_recon.pipeline.cubes import Cube, Header, described, network_from
 from aws_recon.pipeline.holding import Hold
+from aws_recon.pipeline.models import model_files, outline_task
 from aws_recon.pipeline.outputs import CHECKED, RECONSTRUCTION
 from aws_recon.pipeline.receipts import TABLE, Output, Receipts
 from aws_recon.pipeline.searches import Searches
@@ -77,10 +78,12 @@ def fill(
 
     def tasks(network: Network, ids: list[str]) -> dict[str, Delayed]:
         if hold:
-            starts = {one: compared[one].notes["start"] for one in ids}
-            return update_tasks(searches.of(network), settings, starts, hold, checked)
+            return update_tasks(searches.of(network), settings, ids, compared, hold, checked)
         fills = fill_tasks(searches.of(network), settings, ids)
-        return {one: task(_filled_output, filled) for one, filled in fills.items()}
+        return {
+            one: task(_filled_output, filled, outline_task(network, settings, one))
+            for one, filled in fills.items()
+        }
 
     stage = _Stage(
         RECONSTRUCTION,
@@ -202,9 +205,9 @@ def _checked_output(checked: Checked) -> Output:
     return Output(checked.arrays, episodes, summary.verdict_counts(checked.arrays))
 
 
-def _filled_output(filled: Filled) -> Output:
+def _filled_output(filled: Filled, outline: Arrays | None) -> Output:
     notes = {"reliance": filled.reliance, "counts": summary.source_counts(filled.arrays)}
-    return Output(filled.arrays, notes=notes)
+    return Output(filled.arrays, model_files(filled.learned, outline), notes)
 
 
 def reliance(filled: Receipts, hold: Hold | None) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """What stands in the output folder. A record of each result tells ours from the user's."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from uuid import uuid4
@@ -57,6 +57,10 @@ class Publication:
         if kept := record.key == key and self._checksum(name) in record.marks:
             self.wanted[name] = replace(record, basis=basis)
         return kept
+
+    def intact(self, names: Iterable[str]) -> list[str]:
+        """Those of our files that are as we wrote them."""
+        return [name for name in names if self._checksum(name) in self.known[name].marks]
 
     def add(self, name: str, source: str, record: Record) -> None:
         """A file or store that lies ready at `source`, which may be its place already."""

@@ -16,15 +16,18 @@ from aws_recon.export.netcdf import station_netcdf
 from aws_recon.pipeline import summary
 from aws_recon.pipeline.cluster import compute
 from aws_recon.pipeline.exporting import Results
+from aws_recon.pipeline.models import MODELS
 from aws_recon.pipeline.outputs import RECONSTRUCTION, UNFINISHED
 from aws_recon.pipeline.progress import say
 from aws_recon.pipeline.results import damage_of, result_store
 from aws_recon.pipeline.store import Store
 from aws_recon.pipeline.versions import Version
 from aws_recon.storage.folder import PRIVATE, RELEASES, Folder
+from aws_recon.storage.keys import checksum, listed_checksums, parsed_checksums
 from aws_recon.storage.text import some
 
 _MANIFEST = "release.json"  # written last, so a folder without it is no release
+_CHECKSUMS = "SHA256SUMS"
 _REVISED = f"{PRIVATE}/revised"  # holds the name of the release that --revise has let go
 UNREVISED = "unrevised.txt"  # what an earlier release kept the last run from changing
 _BESIDE = (
@@ -45,6 +48,16 @@ _BEGUN = b"aws-recon was stopped while it wrote this release. Release it again.\
 class Release:
     name: str
     version: Version
+    checksums: dict[str, str]  # of its files, but for the store and the NetCDF
+
+    def file(self, name: str) -> bytes:
+        """Empty if the release never had it. Raises if it is lost or changed."""
+        if name not in self.checksums:
+            return b""
+        folder = self.version.store.folder
+        if checksum(data := folder.read(f"{RELEASES}/{self.name}/{name}")) != self.checksums[name]:
+            raise _damaged(folder, self.name, [name])
+        return data
 
 
 def release_names(folder: Folder) -> list[str]:
@@ -63,9 +76,11 @@ def opened_release(folder: Folder, name: str) -> Release:
     if name not in (names := release_names(folder)):
         raise InputError(f"{folder} has no release {name!r}. {suggest(name, names)}")
     store = Store(folder, f"{RELEASES}/{name}/{RECONSTRUCTION}")
-    if damage := damage_of(store):
+    listed = parsed_checksums(folder.read(f"{RELEASES}/{name}/{_CHECKSUMS}"))
+    if damage := damage_of(store) if listed else [_CHECKSUMS]:
         raise _damaged(folder, name, damage)
-    return Release(name, Version.of(result_store(folder, store.name)))
+    beside = {file: mark for file, mark in listed.items() if file in _BESIDE or _is_model(file)}
+    return Release(name, Version.of(result_store(folder, store.name)), beside)
 
 
 def binding_release(folder: Folder) -> str | None:
@@ -107,13 +122,14 @@ def _write(results: Results, name: str, below: Mapping[str, Results]) -> str:
     }
     counts = compute(files, "Writing NetCDF").values()
     folder.copy_all({f"{top}/{file}": file for file in _BESIDE if folder.exists(file)})
+    models = results.publication.intact(filter(_is_model, results.publication.known))
+    folder.copy_all({f"{top}/{file}": file for file in models})
     notes = release_notes(record, pd.concat(counts), created)
     folder.write(f"{top}/README.md", notes.encode())
     manifest = {"name": name, "created": created.isoformat()}
     manifest |= {key: json.loads(record.attrs[key]) for key in ("versions", "catalog", "inputs")}
     sums = folder.checksums(top, set(folder.files(top)) - {UNFINISHED})
-    lines = (f"{sums[file]}  {file}\n" for file in sorted(sums))
-    folder.write(f"{top}/SHA256SUMS", "".join(lines).encode())
+    folder.write(f"{top}/{_CHECKSUMS}", listed_checksums(sums))
     folder.write(f"{top}/{_MANIFEST}", json.dumps(manifest, indent=1).encode())
     folder.remove(f"{top}/{UNFINISHED}")
     if undone := folder.read(UNREVISED).decode():
@@ -125,6 +141,10 @@ def _station_file(store: Store, row: int, name: str) -> pd.DataFrame:
     """Write a station's NetCDF file, and count its values for the release's notes."""
     store.folder.write(name, station_netcdf(station := store.station(row)))
     return summary.counts_of(station)
+
+
+def _is_model(file: str) -> bool:
+    return file.startswith(f"{MODELS}/")
 
 
 def _refuse_unfit(results: Results, name: str) -> None:

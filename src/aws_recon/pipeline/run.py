@@ -19,6 +19,7 @@ from aws_recon.pipeline.cluster import keep_to_threads
 from aws_recon.pipeline.cubes import Cube, network_from
 from aws_recon.pipeline.holding import IF_REVISED, Hold, hold_to
 from aws_recon.pipeline.ingest import Observations, ingest, ingest_table
+from aws_recon.pipeline.models import MODEL, MODELS, model_names
 from aws_recon.pipeline.outcome import Outcome
 from aws_recon.pipeline.outputs import (
     CHECKED,
@@ -216,7 +217,9 @@ class Run:
         if not self._hold:
             return self._checked.receipts
         network = network_from(self.catalog, self._checked, self._predictors, self._checked.rows)
-        return update.compared(self._work, self._hold, self._checked, network)
+        network = neighbours.with_others(network, self._checked_beside)
+        keys = neighbours.station_keys(self.catalog, self._checked, self._predictors)
+        return update.compared(self._work, self._hold, self._checked, network, keys)
 
     @cached_property
     def _undone(self) -> list[str]:
@@ -284,6 +287,11 @@ class Run:
         self._store(RECONSTRUCTION, self._filled, basis)
         self._table("summary", self._summary, basis)
         self._table("reliance", neighbours.reliance(self._filled.receipts, self._hold), basis)
+        for station, name in model_names(self._filled.rows).items():
+            receipt = self._filled.receipts[station]
+            if (mark := receipt.files.get(MODEL)) and not self._publication.keep(name, mark, basis):
+                self._publication.add_file(name, receipt.file(MODEL), basis)
+        self._publication.retire_others(MODELS)
         network = self.checked()
         variables = {network.variables[column] for column in network.columns}
         methods = [

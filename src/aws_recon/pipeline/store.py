@@ -27,6 +27,7 @@ from zarr.storage import FsspecStore, LocalStore
 from aws_recon.core.station import Arrays
 from aws_recon.errors import InputError
 from aws_recon.storage.folder import DiskFolder, Folder
+from aws_recon.storage.keys import listed_checksums, parsed_checksums
 
 FORMAT = 2  # format 1 had 32-bit QC flags, and no checksums
 FORMAT_ATTRIBUTE = "aws_recon_format"
@@ -125,13 +126,11 @@ class Store:
         return copy
 
     def _list(self, sums: Mapping[str, str]) -> None:
-        lines = [f"{sums[file]}  {file}\n" for file in sorted(sums)]
-        self.folder.write(f"{self.name}/{CHECKSUMS}", "".join(lines).encode())
+        self.folder.write(f"{self.name}/{CHECKSUMS}", listed_checksums(sums))
 
     def listed(self) -> dict[str, str]:
         """Its files as they were written, with their checksums."""
-        text = self.folder.read(f"{self.name}/{CHECKSUMS}").decode(errors="replace")
-        return {line[66:]: line[:64] for line in text.splitlines()}
+        return parsed_checksums(self.folder.read(f"{self.name}/{CHECKSUMS}"))
 
     def damage(self, found: Mapping[str, str]) -> list[str]:
         """The files that are not as they were written, given the checksums `found` now."""

@@ -1,5 +1,6 @@
 """A run after a release: setting today's judgement beside it, and filling only what it lacks."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
@@ -9,38 +10,45 @@ import pandas as pd
 from dask.delayed import Delayed
 
 from aws_recon.catalog.fill import FillSettings
+from aws_recon.core.beside import coarser
 from aws_recon.core.metadata import split_name
 from aws_recon.core.station import Arrays, Station
 from aws_recon.core.tasks import Network, during, opaque, task
 from aws_recon.export.spreadsheet import csv_bytes, read_csv
 from aws_recon.methods.finish import finish, self_evident, wanted
-from aws_recon.methods.graph import Filled, fill_tasks
+from aws_recon.methods.graph import Filled, fill_inputs, fill_tasks
+from aws_recon.methods.reuse import context_days, still_holds
 from aws_recon.pipeline import summary
 from aws_recon.pipeline.cubes import Cube, blank
 from aws_recon.pipeline.holding import Hold
+from aws_recon.pipeline.models import model_files, outline_task
 from aws_recon.pipeline.receipts import TABLE, Output, Receipt, Receipts
 from aws_recon.pipeline.store import Store
 from aws_recon.pipeline.work import Job, Work
 from aws_recon.qc.episodes import FIELDS, episodes_of, notes_of
 from aws_recon.storage.keys import key_of
 
-# A window that has seen the new month's season twice fills as well as the whole record. One that
-# has seen it once costs Geneva's temperature and humidity 5 to 7%.
-_WINDOW_DAYS = 820
-_OBSERVED_DAYS = 400  # with fewer in it, the window is doubled
-_MARGIN_DAYS = 30  # that the window reaches back beyond the first gap to fill
+_WINDOWS_APART_DAYS = 30  # so that most stations have the same window, and share its tasks
 _OF_QC = ("observed", "qc", "verdict")
 
 _Row = tuple[Store, int, list[str]]  # a station's row of checked.zarr, and the arrays that it has
 
 
-def compared(work: Work, hold: Hold, checked: Cube, network: Network) -> Receipts:
-    """For each station: its episodes as the record will have them, and two notes.
+def compared(
+    work: Work, hold: Hold, checked: Cube, network: Network, keys: Mapping[str, str]
+) -> Receipts:
+    """For each station: its episodes as the record will have them, and some notes.
 
-    `differing` counts what the release has otherwise. `start` is the step from which the method
-    needs the record, or None if there is no gap for it to fill.
+    `keys` stand for all that each `Station` holds. The notes are:
+
+    - `differing`: counts of what the release has otherwise
+    - `edge`: the step from which its new gaps need the record, or None if it has none to fill
+    - `as_fitted`: whether its past is still the one that the release's models were made for
+    - `holds_beside`: the stations with which its own model serves the new time, if it does
     """
     settings = work.catalog.fill
+    reusing = context_days(network, settings) is not None
+    inputs = fill_inputs(network, settings) if reusing else {}
 
     def tasks(stations: list[str]) -> dict[str, Delayed]:
         table, shared = hold.table("episodes"), (opaque(hold), opaque(settings))
@@ -52,13 +60,17 @@ def compared(work: Work, hold: Hold, checked: Cube, network: Network) -> Receipt
                 opaque(_row(checked, one)),
                 opaque(checked.receipts[one]),
                 opaque(table[table.station == one]),
+                opaque(inputs.get(one)),
                 *shared,
             )
             for one in stations
         }
 
-    shared = key_of(hold.key, settings, network.timeline)
-    keys = {one.id: key_of(shared, one, checked.receipts[one.id].digest) for one in network.places}
+    shared = key_of(hold.key, settings)
+    keys = {
+        one: key_of(shared, keys[one], checked.receipts[one].digest, inputs.get(one))
+        for one in checked.rows
+    }
     job = Job("compare", "Comparing with the release", keys, tasks, bearable=lambda error: False)
     return work.do(job)[0]
 
@@ -66,23 +78,57 @@ def compared(work: Work, hold: Hold, checked: Cube, network: Network) -> Receipt
 def update_tasks(
     network: Network,
     settings: FillSettings,
-    starts: Mapping[str, int | None],
+    stations: list[str],
+    comparison: Receipts,
     hold: Hold,
     checked: Cube,
 ) -> dict[str, Delayed]:
-    """For each station, a task that gives all of its arrays. `starts` are from `compared`."""
-    alike: dict[int | None, list[str]] = defaultdict(list)
-    for station, start in starts.items():
-        alike[start].append(station)
-    fills = {
-        one: task(_by_rule, network.load(one), opaque(settings)) for one in alike.pop(None, [])
-    }
-    for start, stations in alike.items():
-        fills |= fill_tasks(during(network, slice(start, None)), settings, stations)
-    shared = opaque(hold)
-    return {
-        one: task(_added, fills[one], shared, one, opaque(_row(checked, one))) for one in starts
-    }
+    """For each of `stations`, a task that gives all of its arrays.
+
+    Where the release's model still holds, it fills the new gaps on a window at the record's end.
+    Elsewhere the method learns from the whole record again.
+    """
+    context, shared, rules = context_days(network, settings), opaque(hold), opaque(settings)
+    reused = [] if context is None else _with_sound_models(network, settings, stations, comparison)
+    learned = {one: task(_learned, shared, one) for one in reused}
+    steps, day = len(network.timeline), network.timeline.steps_per_day
+    fills, alike = {}, defaultdict(list)
+    for one in stations:
+        if (edge := comparison[one].notes["edge"]) is None:
+            fills[one] = task(_by_rule, network.load(one), rules)
+        elif one in learned:
+            length, apart = steps - edge + (context or 0) * day, _WINDOWS_APART_DAYS * day
+            alike[max(steps - math.ceil(length / apart) * apart, 0)].append(one)
+        else:
+            alike[0].append(one)
+    for start, some in alike.items():
+        own = {one: learned[one] for one in some if one in learned}
+        fills |= fill_tasks(during(network, slice(start, None)), settings, some, learned=own)
+
+    def added(one: str) -> Delayed:
+        model = learned.get(one), outline_task(network, settings, one)
+        return task(_added, fills[one], *model, shared, one, opaque(_row(checked, one)))
+
+    return {one: added(one) for one in stations}
+
+
+def _with_sound_models(
+    network: Network, settings: FillSettings, stations: list[str], comparison: Receipts
+) -> list[str]:
+    """A model has its neighbours' levels in it, so their past must be unchanged too."""
+    inputs = fill_inputs(network, settings)
+    sound = {one for one, receipt in comparison.items() if receipt.notes["as_fitted"]}
+    sound |= {place.id for other in coarser(network) for place in other.places}  # never in a model
+    return [
+        one
+        for one in stations
+        if comparison[one].notes["holds_beside"] == inputs[one]
+        and sound.issuperset([one, *inputs[one]])
+    ]
+
+
+def _learned(hold: Hold, station: str) -> Arrays:
+    return hold.model(station).learned
 
 
 def _row(checked: Cube, station: str) -> _Row:
@@ -94,6 +140,7 @@ def _compared(
     row: _Row,
     receipt: Receipt,
     earlier: pd.DataFrame,
+    inputs: list[str] | None,
     hold: Hold,
     settings: FillSettings,
 ) -> Output:
@@ -109,54 +156,46 @@ def _compared(
         lasting = [one for one in fresh if one.steps(station.timeline)[1] > hold.steps.stop]
         notes = [*lasting, *notes_of(earlier), *fresh]
         episodes = csv_bytes(episodes_of(name, station.timeline, station.variables, held, notes))
+    model = hold.model(name)
+    holds = inputs is not None and still_holds(model.learned, station, inputs)
     facts = {
         "differing": hold.differing(today | station.values, released),
-        "start": _start(station, released, hold, settings),
+        "edge": _edge(station, released, hold, settings),
+        "as_fitted": model.describes(station, hold.steps, settings),
+        "holds_beside": inputs if holds else None,
     }
     return Output(files={TABLE: episodes}, notes=facts)
 
 
-def _start(station: Station, released: Arrays, hold: Hold, settings: FillSettings) -> int | None:
-    """The first step of a window that holds all that is new, and enough to learn from."""
-    steps, day = len(station.timeline), station.timeline.steps_per_day
-    first, gapped = steps, []
+def _edge(station: Station, released: Arrays, hold: Hold, settings: FillSettings) -> int | None:
+    """The first step that is new or, if that is earlier, the last observation before a new gap."""
+    steps = len(station.timeline)
+    first, gapped = steps, False
     for column, values in station.values.items():
-        unreleased, gaps = np.ones(steps, bool), wanted(station, column, settings)
+        known, gaps = np.isfinite(values), wanted(station, column, settings)
+        unreleased = np.ones(steps, bool)
         # Draws that the release lacks are made for its gaps too.
         if column in released and settings.realizations in (0, hold.release.version.draws):
-            unreleased[hold.steps] = ~hold.valued(released, column, np.isfinite(values))
-        if len(new := np.flatnonzero(unreleased & (gaps | np.isfinite(values)))):
-            first = min(first, new[0])
-        if (unreleased & gaps & ~self_evident(station, column)).any():
-            gapped.append(column)
-    if not gapped:
-        return None
-    methods = {settings.method_of(station.variables[column].name) for column in station.values}
-    if methods != {"fusion"} or station.timeline.daily:  # days are few, and quickly filled
-        return 0
-    start = steps - _WINDOW_DAYS * day
-    while start > 0 and not (
-        start <= first - _MARGIN_DAYS * day
-        and all(_suffices(station.values[column], start, first, day) for column in gapped)
-    ):
-        start -= steps - start
-    return max(start, 0)
-
-
-def _suffices(values: np.ndarray, start: int, first: int, day: int) -> bool:
-    """Whether a column has enough days from `start` on, and an edge before the `first` new step."""
-    known = np.flatnonzero(np.isfinite(values))
-    if known[0] >= start:
-        return True
-    known = known[known >= start]
-    return len(np.unique(known // day)) >= _OBSERVED_DAYS and known[0] <= first
+            unreleased[hold.steps] = ~hold.valued(released, column, known)
+        first = np.flatnonzero(unreleased & known).min(initial=first)
+        if (new_gaps := unreleased & gaps).any():
+            first = min(first, np.flatnonzero(known[: new_gaps.argmax()]).max(initial=0))
+            gapped |= (new_gaps & ~self_evident(station, column)).any()
+    return int(first) if gapped else None
 
 
 def _by_rule(station: Station, settings: FillSettings) -> Filled:
     return Filled(finish(station, {}, settings), {})
 
 
-def _added(filled: Filled, hold: Hold, station: str, row: _Row) -> Output:
+def _added(
+    filled: Filled,
+    reused: Arrays | None,
+    outline: Arrays | None,
+    hold: Hold,
+    station: str,
+    row: _Row,
+) -> Output:
     store, index, names = row
     today = store.read(index, names)
     steps, version = len(today[names[0]]), hold.release.version
@@ -165,4 +204,5 @@ def _added(filled: Filled, hold: Hold, station: str, row: _Row) -> Output:
         today[name][..., -recent.shape[-1] :] = recent
     arrays = hold.applied(today, version.read(station, version.names))
     notes: dict[str, Any] = {"reliance": filled.reliance, "counts": summary.source_counts(arrays)}
-    return Output(arrays, notes=notes | {"verdicts": summary.verdict_counts(arrays)})
+    files = model_files(reused or filled.learned, outline)
+    return Output(arrays, files, notes | {"verdicts": summary.verdict_counts(arrays)})

@@ -97,7 +97,7 @@ def health_table(digests: Iterable[Mapping[str, Any]], timeline: Timeline) -> pd
 def _read(arrays: Arrays, column: str, variable: Variable) -> np.ndarray:
     """1 where the sensor gave a reading, 0 where it did not, NaN where none was due."""
     read = np.isfinite(arrays.get(f"{column}_observed", arrays[column]))
-    excused = is_among(arrays.get(f"{column}_source", 0), (Source.NIGHT, Source.CALM))
+    excused = is_among(arrays.get(f"{column}_source", np.zeros(1)), (Source.NIGHT, Source.CALM))
     return np.where(excused & ~read, np.nan, read)
 
 

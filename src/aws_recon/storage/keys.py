@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -18,6 +19,15 @@ _PACKAGES = (
 
 def checksum(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+def listed_checksums(sums: Mapping[str, str]) -> bytes:
+    """Checksums by file, in the form that `sha256sum -c` reads."""
+    return "".join(f"{sums[file]}  {file}\n" for file in sorted(sums)).encode()
+
+
+def parsed_checksums(listed: bytes) -> dict[str, str]:
+    return {line[66:]: line[:64] for line in listed.decode(errors="replace").splitlines()}
 
 
 def digest(*values: Any) -> str:
