@@ -15,7 +15,7 @@ from aws_recon.core.timeline import Timeline
 from aws_recon.export.discovery import catalog_of
 from aws_recon.export.periods import Empty
 from aws_recon.export.selection import Selection
-from aws_recon.export.windows import OF_THE_CLOCK, UTC_DAY
+from aws_recon.export.windows import OF_THE_CLOCK, UTC_DAY, cuts_a_step
 
 
 def selections_for(
@@ -32,7 +32,7 @@ def selections_for(
     for name, record in records.items():
         timeline = timelines[name]
         select = partial(Selection, record, step, **options)
-        fitting = next(one for one in (usual, UTC_DAY) if _cuts_no_step(one, timeline))
+        fitting = next(one for one in (usual, UTC_DAY) if not cuts_a_step(one, timeline))
         if name == MAIN:
             selections[name] = select(day=day, usual_day=fitting)
         elif step in OF_THE_CLOCK:
@@ -40,7 +40,7 @@ def selections_for(
                 own = step == timeline.step_name  # which has no shares of fills to limit
                 selections[name] = select(max_filled=1) if own else select()
         else:
-            chosen = day if day and not timeline.daily and _cuts_no_step(day, timeline) else None
+            chosen = day if day and not timeline.daily and not cuts_a_step(day, timeline) else None
             selections[name] = select(day=chosen, usual_day=fitting, as_periods=True)
     return selections
 
@@ -108,8 +108,3 @@ def _conformed(frame: xr.Dataset, exports: Sequence[Iterator[xr.Dataset]]) -> It
                 values[:, periods] = own[name].values
             arrays[name] = (model.dims, values, model.attrs)
         yield frame.isel(station=[row]).assign(arrays).assign_attrs(catalog=own.attrs["catalog"])
-
-
-def _cuts_no_step(day: Day, timeline: Timeline) -> bool:
-    ends = day.ends_of(np.arange(*timeline.stamps[[0, -1]].astype("M8[D]") + np.arange(2)))
-    return timeline.daily or not ((ends - timeline.starts[0]) % timeline.step).any()

@@ -21,6 +21,13 @@ UTC_DAY = Day(ends="24:00", zone="UTC", dated="start")
 _DEKADS = np.array([0, 10, 20]) * DAY  # from the 1st, the 11th and the 21st
 
 
+def cuts_a_step(day: Day, record: Timeline) -> bool:
+    """Whether any such day ends inside a step of the record. A record of days is left as it is."""
+    first, last = record.stamps[[0, -1]].astype("M8[D]")
+    ends = day.ends_of(np.arange(first - DAY, last + 2 * DAY))
+    return not record.daily and bool(((ends - record.starts[0]) % record.step).any())
+
+
 @dataclass(frozen=True, eq=False)
 class Windows:
     """Edges are positions on an axis. The first and the last may lie beyond its ends."""
@@ -90,7 +97,7 @@ class Windows:
             return np.arange(first, last + 2 * DAY)
         dates = np.arange(first - 3 * DAY, last + 4 * DAY)
         starts = self._starts(dates)
-        if self.day and ((starts - record.starts[0]) % record.step).any():
+        if self.day and cuts_a_step(self.day, record):
             one = "an hour" if record.step_name == "1h" else f"a step of {record.step_name}"
             raise InputError(
                 f"Days that end at {self.day.ends} {self.day.zone} would cut {one} of the record "

@@ -31,6 +31,7 @@ _WAITING_BYTES = 10_000_000
 _LOCAL_SETTINGS = {
     "distributed.worker.memory.target": 1.0,
     "distributed.worker.memory.spill": False,
+    "distributed.worker.memory.spill-compression": False,  # it is read again within seconds
     "distributed.worker.memory.pause": False,
     "distributed.worker.memory.terminate": False,
     # A long fit is no sign of a dead worker, and a laptop may sleep.

@@ -61,11 +61,6 @@ class Cube:
         """Of each station's arrays."""
         return {station: digest(chunks) for station, chunks in self.rows.items()}
 
-    def station_tasks(self, stations: Iterable[str]) -> dict[str, Delayed]:
-        """Each gives a Dataset of one station."""
-        store = opaque(self.store)
-        return {one: task(Store.station, store, self.index[one]) for one in stations}
-
 
 def frame_of(catalog: Catalog, stations: Sequence[str], timeline: Timeline) -> xr.Dataset:
     """The coordinates and attributes that every cube of a catalog has."""

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from tempfile import gettempdir
 from typing import Any
 
-import xarray as xr
 from dask.delayed import Delayed
 
 from aws_recon.catalog.model import Catalog
@@ -19,6 +18,7 @@ from aws_recon.pipeline.cubes import Cube
 from aws_recon.pipeline.neighbours import rules_of
 from aws_recon.pipeline.outputs import Basis, Record, new_draft
 from aws_recon.pipeline.receipts import TABLE, Output, Receipt, Receipts
+from aws_recon.pipeline.store import Store
 from aws_recon.pipeline.work import Job, Work
 from aws_recon.report.build import report_html
 from aws_recon.report.digest import Digest, budget, station_digest
@@ -41,13 +41,16 @@ def export(work: Work, cube: Cube, checked: Receipts, basis: Basis) -> Receipts:
     names, keys = netcdf_names(work.catalog), file_keys(work.catalog, cube)
     kept = folder.each(lambda one: publication.keep(names[one], keys[one], basis), keys)
     drafts, share = {one: new_draft() for one in keys if not kept[one]}, budget(len(keys))
+    store = opaque(cube.store)
     job = Job(
         "digest",
         "Writing NetCDF",
         {one: key_of(key, share, checked[one].files) for one, key in keys.items()},
         lambda ids: {
-            one: task(_delivered, station, opaque(checked[one]), share, drafts.get(one))
-            for one, station in cube.station_tasks(ids).items()
+            one: task(
+                _delivered, store, cube.index[one], opaque(checked[one]), share, drafts.get(one)
+            )
+            for one in ids
         },
         redo=drafts,
     )
@@ -120,8 +123,9 @@ def file_keys(catalog: Catalog, cube: Cube) -> dict[str, str]:
     }
 
 
-def _delivered(station: xr.Dataset, checked: Receipt, share: int, draft: str | None) -> Output:
+def _delivered(store: Store, row: int, checked: Receipt, share: int, draft: str | None) -> Output:
     """Its note is the checksum of the NetCDF file, if one is wanted at `draft`."""
+    station = store.station(row)
     digest = station_digest(station, read_csv(checked.file(TABLE)), share)
     files = {_DIGEST: json.dumps(digest).encode()}
     if not draft:
