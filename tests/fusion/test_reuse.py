@@ -103,7 +103,8 @@ def test_a_fit_holds_until_the_evidence_changes_in_kind(fitted):
     assert still_holds(learned, month, others)
     assert not still_holds({}, month, others)
     assert not still_holds(learned, month, [*others, "new"])
-    assert not still_holds(learned, later(120), others)
+    assert not still_holds(learned, later(30), others)  # in a season that it never saw
+    assert not still_holds(learned, replace(later(130), values={}), others)
     for change in (
         {"values": month.values | {f"{T}_max": month.values[T]}},
         {"predictors": month.predictors | {"cloud": month.values[T]}},

@@ -11,13 +11,14 @@ from aws_recon.core.learned import Learned
 from aws_recon.core.refine import hours_of
 from aws_recon.core.station import Arrays, Station
 from aws_recon.core.tasks import Network, part_of
-from aws_recon.methods.fusion.extent import MOST_GROWTH
+from aws_recon.methods.fusion.extent import MOST_GROWTH, coverage
 from aws_recon.methods.fusion.holes import hole_codes, without
 
-_MEMORY_DAYS = 60  # five times as long as a bias or a neighbour's drift is remembered
+_MEMORY_DAYS = 90  # three times as long as recent patterns are remembered
 # Draws, steps under an hour and witnesses learn from the window itself, which must then have seen
 # the new month's season twice.
 _LEARNING_DAYS = 820
+_NEW_SEASON_DAYS = 15  # days of the year that a sensor now sees for the first time
 
 
 def context_days(network: Network, settings: FillSettings) -> int | None:
@@ -55,12 +56,18 @@ def still_holds(arrays: Arrays, station: Station, others: Sequence[str]) -> bool
     day_before = np.searchsorted(station.timeline.ends, fitted) - station.timeline.steps_per_day
     recent = part_of(station, slice(max(day_before, 0), None))
     recent = hours_of(recent) if recent.timeline.subhourly else recent
-    counts = dict(zip(extent["columns"].tolist(), extent["counts"], strict=True))
-    new, gaps = recent.timeline.ends > fitted, np.zeros(len(recent.timeline), bool)
-    for column, series in recent.values.items():
-        if np.isfinite(series[new]).sum() > MOST_GROWTH * counts.get(column, 0):
+    seen = dict(zip(extent["columns"].tolist(), extent["coverage"], strict=True))
+    gaps = np.zeros(len(recent.timeline), bool)
+    for column, new in zip(
+        recent.values, coverage(recent, recent.timeline.ends > fitted), strict=True
+    ):
+        old = seen.get(column, np.zeros_like(new))
+        if (
+            new.sum() > MOST_GROWTH * old.sum()
+            or np.count_nonzero(new[old == 0]) > _NEW_SEASON_DAYS
+        ):
             return False
-        gaps |= np.isnan(series) & bool(counts.get(column))
+        gaps |= np.isnan(recent.values[column]) & old.any()
     # Each set of absent predictors needs a model of its own.
     codes = hole_codes(without(evidence_for_fill(recent, learned / "predictors")))
     return bool(np.isin(codes[gaps], learned["holes"]).all())

@@ -7,9 +7,18 @@ import numpy as np
 from aws_recon.core.learned import Learned
 from aws_recon.core.station import Station
 from aws_recon.core.timeline import DAY
+from aws_recon.methods.fusion.background import day_of_year
 
-_OLDEST = 366 * DAY
-MOST_GROWTH = 0.25  # of a sensor's record, since the fit
+_OLDEST = 125 * DAY  # by half a year, its errors are 3% above those of a new fit
+MOST_GROWTH = 0.2  # of a sensor's record, since the fit
+
+
+def coverage(station: Station, steps: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """(column, day of the year): the number of observations at those steps."""
+    days = day_of_year(station.timeline)[steps]
+    return np.array(
+        [np.bincount(days, np.isfinite(v[steps]), 366) for v in station.values.values()]
+    )
 
 
 def note_extent(
@@ -28,7 +37,7 @@ def note_extent(
     extent = {
         "span": [timeline.ends[-1], timeline.ends[-1] + lasts],
         "columns": list(station.values),
-        "counts": [np.isfinite(series).sum() for series in station.values.values()],
+        "coverage": coverage(station),
         "breaks": np.array(station.breaks, "datetime64[ns]"),
         "others": np.array(others, str),
     }

@@ -20,6 +20,7 @@ from aws_recon.methods.fusion.edges import Edges
 from aws_recon.methods.fusion.fit import Fit
 from aws_recon.methods.fusion.learner import Correction, corrections_of, inputs_of
 from aws_recon.methods.fusion.neighbours import Consensus, consensus_of, line_on_neighbours
+from aws_recon.methods.fusion.recent import recent_patterns
 from aws_recon.methods.fusion.validation import folds_of
 from aws_recon.methods.fusion.windows import depth_in_gap
 
@@ -81,12 +82,16 @@ def fit(station: Station, others: Sequence[Background], learned: Learned) -> Mod
         agreed = _out_of_season(consensus.anomaly, background, others, distance, learned) * lit
         consensus = replace(consensus, anomaly=agreed)
         residuals.append(np.where(consensus.heard, background.anomaly - agreed, np.nan))
-    corrections = [
-        replace(one, ensemble=one.ensemble * (1 - distance))  # a network cannot extrapolate
-        for one in corrections_of(
-            station, background.channels, residuals, inputs, folds, learned / "patterns"
+    channels = background.channels
+    corrections = corrections_of(station, channels, residuals, inputs, folds, learned / "patterns")
+    if consensus:  # at a lone station, the edges know all that these would tell
+        ensemble = corrections[1].ensemble
+        recent = recent_patterns(
+            inputs.table, residuals[1] - ensemble, timeline, learned / "recent"
         )
-    ]
+        ensemble += recent * (lit & [[not one.variable.intermittent] for one in channels])
+    # A network cannot extrapolate.
+    corrections = [replace(one, ensemble=one.ensemble * (1 - distance)) for one in corrections]
     basic = inputs.table[:, : inputs.basic].copy()
     del inputs, residuals
     nothing, gaps = np.zeros_like(background.observed), ~known & lit

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 BATCH = 256
-STRETCH = 1024  # steps; so many stay in the processor's cache
+STRETCH = 500  # steps that stay in the processor's cache, where a power of two would collide
 _LEARNING_RATE = 7e-3
 _WARM_UP = 0.1  # share of the updates over which the learning rate rises; it then falls to 0
 _MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.99

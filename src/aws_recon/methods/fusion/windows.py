@@ -25,7 +25,8 @@ def centred(hours: int, timeline: Timeline) -> int:
 def time_of_day(timeline: Timeline) -> np.ndarray:
     """Steps at the same time of day have the same number, below `steps_per_day`."""
     first = (timeline.starts[0] - np.datetime64(0, "D")) // timeline.step
-    return np.resize(np.roll(np.arange(timeline.steps_per_day), -first), len(timeline))
+    day = np.roll(np.arange(timeline.steps_per_day), -first)
+    return np.tile(day, len(timeline) // len(day) + 1)[: len(timeline)]
 
 
 def day_numbers(timeline: Timeline) -> np.ndarray:
