@@ -65,11 +65,11 @@ def predictor_series(station: Station) -> Arrays:
 
 
 def changes_around(rows: np.ndarray, timeline: Timeline) -> list[np.ndarray]:
-    """The rows' changes to the steps around, and their departures from the day's mean."""
+    """The rows' changes to the next steps, from the day's mean, and to the hours around."""
     around = [shifted(rows, 1), shifted(rows, -1)]
     if not timeline.daily:
         smooth = moving_mean(rows, 3)
-        around += [_held(smooth, 3), _held(smooth, -3), moving_mean(rows, 25)]
+        around += [moving_mean(rows, 25), _held(smooth, 3), _held(smooth, -3)]
     return [zeroed(other - rows) for other in around]
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from aws_recon.core.learned import Learned
+from aws_recon.core.series import thinning
 
-_STRETCH = 4096  # steps that are worked on at once, so that they stay in the processor's cache
+_STRETCH = 4000  # steps that are worked on at once, so that they stay in the processor's cache
 
 
 def ridge_coefficients(
@@ -67,7 +68,7 @@ def ridge(
 def _scaling(rows: np.ndarray, where: np.ndarray | None) -> np.ndarray:
     """Each row's mean, and the inverse of its standard deviation or else 0."""
     sample = rows if where is None else rows[:, where]
-    sample = sample[:, :: 1 + sample.shape[1] // 10_000 * 6]  # odd strides visit every hour
+    sample = sample[:, thinning(sample.shape[1])]
     known = np.isfinite(sample)
     count = np.maximum(known.sum(1, keepdims=True), 1).astype(np.float32)
     mean = np.where(known, sample, 0).sum(1, keepdims=True) / count

@@ -53,6 +53,11 @@ def trailing_mean(series: np.ndarray, span: float) -> np.ndarray:
     return (lfilter([1 / span], [1, 1 / span - 1], series - start) + start).astype(series.dtype)
 
 
+def thinning(steps: int) -> slice:
+    """A sample of a long record that is enough for a mean. Its stride visits every hour."""
+    return slice(None, None, 1 + steps // 10_000 * 6)
+
+
 def zeroed(series: np.ndarray) -> np.ndarray:
     """0 in place of NaN."""
     return np.where(np.isnan(series), 0, series)

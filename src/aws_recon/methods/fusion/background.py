@@ -71,16 +71,17 @@ class Background:
 
 @dataclass(frozen=True, eq=False)
 class Regressors:
-    """Standardised rows."""
+    """Rows along time, standardised from `day` on."""
 
+    series: Arrays  # the predictors in their own units, without holes
+    days: float  # of observations to fit on
+    eras: np.ndarray  # 1 after each break
     day: np.ndarray
     season: np.ndarray
     predictors: np.ndarray
     context: np.ndarray  # changes of the predictors, and products that physics suggests
+    hours: np.ndarray  # their changes over some hours, which serve the ridge but not a network
     memory: np.ndarray  # the predictors' last days, which soil and water remember
-    eras: np.ndarray  # 1 after each break
-    days: float  # of observations to fit on
-    series: Arrays  # the predictors in their own units, without holes
 
 
 def regressors_of(station: Station, learned: Learned) -> Regressors:
@@ -89,20 +90,20 @@ def regressors_of(station: Station, learned: Learned) -> Regressors:
     rows = np.array(list(series.values()), np.float32).reshape(-1, len(timeline))
     observed = np.any([np.isfinite(one) for one in station.values.values()], axis=0)
     days = float(learned.keep("days", observed.sum() / timeline.steps_per_day))
-    context, memory = [], []
+    context, hours, memory = [], [], []
     if series:
-        context = [*changes_around(rows, timeline), np.array(_physics(station, series))]
+        changes = changes_around(rows, timeline)
+        context, hours = [*changes[:3], np.array(_physics(station, series))], changes[3:]
     if series and days > YEAR_DAYS:  # in less, slow series only tell one week from another
         spans = [span * timeline.steps_per_day for span in _MEMORY_DAYS]
         memory = [trailing_mean(rows, span) - rows for span in spans if span > 1]
-    kinds = [[daily_cycle(station)], [seasons(timeline)], [rows], context, memory]
+    kinds = [[daily_cycle(station)], [seasons(timeline)], [rows], context, hours, memory]
     table = np.concatenate([block for kind in kinds for block in kind], dtype=np.float32)
     table = standardised(table, learned=learned, overwrite=True)
     ends = np.cumsum([sum(map(len, kind)) for kind in kinds])
-    day, season, predictors, changes, remembered = np.split(table, ends[:-1])
     breaks = learned.keep("breaks", np.array(station.breaks, "datetime64[ns]"))
     eras = (timeline.middles >= breaks[:, None]).astype(np.float32)
-    return Regressors(day, season, predictors, changes, remembered, eras, days, series)
+    return Regressors(series, days, eras, *np.split(table, ends[:-1]))
 
 
 def background_of(
@@ -179,6 +180,7 @@ def _design(regressors: Regressors, days: float, day: float) -> tuple[list[np.nd
         (regressors.season, 150 * day * scarcity),
         (regressors.predictors, 3.0 * scarcity),
         (regressors.context, 5 * day * scarcity),
+        (regressors.hours, 5 * day * scarcity),
         (regressors.memory, 15 * day * scarcity**2),
     ]
     for era in regressors.eras:

@@ -35,7 +35,7 @@ _MONTHS_DIFFER_DAYS = 90  # a longer record shows by itself how its months err
 _MOST_SCATTER = 0.3  # of the errors' variance
 _LEAST_REACH = 0.3  # of an interval's end from the estimate, in standard deviations
 _UNITS, _EPOCHS, _MOST_UPDATES, _WEIGHT_DECAY = 32, 3, 150, 2.0  # of the quantile network
-_FEW_GAPS = 200  # steps; for fewer, a fit's intervals get no network of their own
+_FEW_GAPS = 200  # steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +66,7 @@ def spreads_of(model: Model, fit: Fit, columns: Sequence[str]) -> dict[str, Spre
     @cache
     def trials() -> list[tuple[np.ndarray, Arrays]]:
         masks = validation_gaps(timeline, np.isfinite(fit.errors).any(0))
+        masks = masks if _is_needed(model, fit) else masks[:1]
         return [(hidden, _errors(fit, fit.validated(rows, hidden))) for hidden in masks]
 
     def widths(column: str, row: int, known: np.ndarray) -> np.ndarray:
@@ -90,6 +91,11 @@ def spreads_of(model: Model, fit: Fit, columns: Sequence[str]) -> dict[str, Spre
         in_gap = np.hypot(deep[column] * np.sqrt(variance), SIGMAS * added).astype(np.float32)
         spreads[column] = Spread(errors[column], deep[column], in_gap, lasting.astype(np.float32))
     return spreads
+
+
+def _is_needed(model: Model, fit: Fit) -> bool:
+    """The fit without neighbours may have too few gaps to fill to be worth much time."""
+    return fit is model.fits[-1] or bool(fit.wanted.any(0).sum() >= _FEW_GAPS)
 
 
 def _errors(fit: Fit, estimate: np.ndarray) -> Arrays:
@@ -119,7 +125,7 @@ def _deep_offsets(model: Model, fit: Fit, errors: Arrays) -> np.ndarray:
     tails = learned("tails", np.nanquantile, stacked, TAILS, 1)
     usual = np.maximum(tails.T * [-1, 1], _LEAST_REACH).astype(np.float32)
     offsets, observed = usual[..., None] * prior[:, None], np.isfinite(stacked).any(0)
-    needed = fit is model.fits[-1] or fit.wanted.any(0).sum() >= _FEW_GAPS
+    needed = _is_needed(model, fit)
     if not learned.keep("with networks", needed and observed.sum() >= 2 * LEAST_STEPS):
         return offsets
     # A short expected vector means that the wind may come from anywhere.
@@ -129,7 +135,7 @@ def _deep_offsets(model: Model, fit: Fit, errors: Arrays) -> np.ndarray:
     weather = [fit.out_of_fold[main], fit.out_of_fold[main] - fit.background.expected[main]]
     weather += [np.abs(weather[0] - np.roll(weather[0], 1, axis=1)), constancy]
     table = standardised(np.vstack(weather), learned=learned, overwrite=True)
-    inputs = transposed([model.basic_inputs.T, table.clip(-WILD, WILD, out=table)])
+    inputs = transposed([model.basic_inputs, table.clip(-WILD, WILD, out=table)])
     beyond = transposed(list(stacked[:, None] * (np.array([-1, 1], np.float32) / usual)[..., None]))
     halves = folds_of(fit.station.timeline, observed, learned, 2)
     return offsets * _difficulty(inputs, beyond, halves, learned)

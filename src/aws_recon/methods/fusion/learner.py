@@ -11,7 +11,7 @@ import numpy as np
 
 from aws_recon.core.learned import Learned
 from aws_recon.core.ridge import standardised
-from aws_recon.core.series import moving_mean, root_mean_square, shifted, zeroed
+from aws_recon.core.series import moving_mean, root_mean_square, shifted, thinning, zeroed
 from aws_recon.core.station import Station
 from aws_recon.core.timeline import Timeline
 from aws_recon.methods.fusion.background import Background, Regressors
@@ -27,18 +27,19 @@ _EPOCHS = 9
 # So that a long record costs no more. Without predictors there is less to learn.
 _MOST_UPDATES, _MOST_UPDATES_WITHOUT_PREDICTORS = 360, 270
 # By hidden layer: the units that never see the neighbours, and those that are added for them.
-_OWN_UNITS, _ADDED_UNITS = np.array([80, 40]), np.array([64, 40])
+_OWN_UNITS, _ADDED_UNITS = np.array([56, 32]), np.array([40, 32])
 # A short record is easier to overfit, so its weights decay faster: by the number of observed steps.
 _WEIGHT_DECAY = {7_000: 1.2, 12_000: 0.6, 20_000: 0.3}
 _HUBER = 0.8  # standard deviations, beyond which an error weighs no more
 _DRIFT_DAYS = 14
+_WHITENING, _LEAST_VARIANCE = 0.3, 0.2  # a power of 0.5 would remove all correlation
 WILD = 5  # standard deviations, at which an input is cut off
 
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    table: np.ndarray  # (time, input), standardised
-    basic: int  # so many of the first inputs are the calendar and the predictors themselves
+    table: np.ndarray  # (time, input)
+    basic: np.ndarray  # (input, time): just the calendar and the predictors, standardised
     own: int  # so many of the first inputs do not come from neighbours
 
 
@@ -72,11 +73,11 @@ def inputs_of(
         (regressors.eras, 2.0),
         (standard("background", target.expected[main]), 1.0),
     ]
-    basic, own = (sum(len(rows) for rows, _ in some) for some in (parts[:3], parts))
+    basic, groups = np.vstack([rows for rows, _ in parts[:3]]).clip(-WILD, WILD), [parts]
     if consensus:
         agreed, best, hour = consensus.anomaly[main], consensus.best, steps_in(1, timeline)
         nearest = np.where(np.isnan(best.observed), best.expected, best.observed)
-        parts += [
+        theirs = [
             (standard("doubt", np.sqrt(consensus.variance[main])).mean(0, keepdims=True), 1.0),
             (standard("anomaly", agreed), 1.0),
             (standard("value", target.expected[main] + agreed), 1.0),
@@ -86,9 +87,40 @@ def inputs_of(
             (standard("best", nearest), 0.7),
             (consensus.closest, 0.7),
         ]
-    table = transposed([rows for rows, _ in parts])
-    table *= np.concatenate([np.full(len(rows), factor, np.float32) for rows, factor in parts])
-    return Inputs(np.clip(table, -WILD, WILD, out=table), basic, own)
+        groups.append(theirs)
+    ends = np.cumsum([sum(len(rows) for rows, _ in group) for group in groups])
+    table = np.empty((len(timeline), ends[-1]), np.float32)
+    for number, columns in enumerate(np.split(table, ends[:-1], axis=1)):
+        _decorrelate(groups[number], columns, learned / number)
+    return Inputs(table, basic, int(ends[0]))
+
+
+def _decorrelate(
+    parts: Sequence[tuple[np.ndarray, float]], table: np.ndarray, learned: Learned
+) -> None:
+    """Write the rows times their factors into the `table`, with part of their correlation removed.
+
+    Smaller networks then learn as much (LeCun et al. 1998). The transform is symmetric, as that
+    changes least when the record grows.
+    """
+    factors = np.concatenate([np.full((len(rows), 1), factor, "f4") for rows, factor in parts])
+
+    def stacked(steps: slice) -> np.ndarray:
+        rows = np.concatenate([rows[:, steps] for rows, _ in parts], dtype=np.float32)
+        rows *= factors
+        return rows.clip(-WILD, WILD, out=rows)
+
+    def transform() -> np.ndarray:
+        sample = stacked(thinning(len(table)))
+        variances, axes = np.linalg.eigh(sample @ sample.T / sample.shape[1])
+        gains = (np.abs(variances) + _LEAST_VARIANCE) ** -_WHITENING
+        gains *= np.sqrt(variances.sum() / (variances @ gains**2 + 1e-9))
+        return axes * gains @ axes.T
+
+    matrix = learned("decorrelation", transform)
+    for start in range(0, len(table), STRETCH):
+        steps = slice(start, start + STRETCH)
+        np.matmul(stacked(steps).T, matrix, out=table[steps])
 
 
 def corrections_of(

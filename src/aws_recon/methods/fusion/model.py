@@ -37,7 +37,7 @@ class Model:
     station: Station
     background: Background
     folds: np.ndarray
-    basic_inputs: np.ndarray  # (time, input): the calendar and the predictors, standardised
+    basic_inputs: np.ndarray  # (input, time): the calendar and the predictors, standardised
     season_distance: np.ndarray  # (channel, time)
     alone: Fit
     together: Fit | None = None
@@ -92,7 +92,7 @@ def fit(station: Station, others: Sequence[Background], learned: Learned) -> Mod
         ensemble += recent * (lit & [[not one.variable.intermittent] for one in channels])
     # A network cannot extrapolate.
     corrections = [replace(one, ensemble=one.ensemble * (1 - distance)) for one in corrections]
-    basic = inputs.table[:, : inputs.basic].copy()
+    basic = inputs.basic
     del inputs, residuals
     nothing, gaps = np.zeros_like(background.observed), ~known & lit
     wanted = gaps & ~consensus.heard if consensus else gaps

@@ -8,7 +8,7 @@ varying coefficients (Hastie and Tibshirani 1993). It also keeps an earlier fit 
 import numpy as np
 
 from aws_recon.core.learned import Learned
-from aws_recon.core.series import root_mean_square, zeroed
+from aws_recon.core.series import root_mean_square, thinning, zeroed
 from aws_recon.core.timeline import Timeline
 from aws_recon.methods.fusion.windows import day_numbers, exponential_sum
 
@@ -48,5 +48,5 @@ def recent_patterns(
 
 def _components(table: np.ndarray) -> np.ndarray:
     """The leading principal axes."""
-    sample = table[:: 1 + len(table) // 10_000 * 6]  # odd strides visit every hour
+    sample = table[thinning(len(table))]
     return np.linalg.eigh(sample.T @ sample)[1][:, -_COMPONENTS:].copy()
