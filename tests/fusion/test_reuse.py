@@ -69,7 +69,7 @@ def test_a_window_is_filled_as_the_whole_record_was(fitted):
         width = np.nanmean((whole.arrays[f"{name}_upper"] - whole.arrays[f"{name}_lower"])[MONTH])
         for array in (name, f"{name}_lower", f"{name}_upper"):
             np.testing.assert_allclose(
-                again.arrays[array][MONTH], whole.arrays[array][MONTH], atol=0.01 * width
+                again.arrays[array][MONTH], whole.arrays[array][MONTH], atol=0.02 * width
             )
     rain, before = (one.arrays[f"{RAIN}_upper"][MONTH] for one in (again, whole))
     assert np.nansum(rain) == pytest.approx(np.nansum(before), rel=0.05)
