@@ -15,7 +15,7 @@ from aws_recon.methods.graph import fill_inputs, fill_tasks
 from aws_recon.methods.reuse import context_days, still_holds
 
 DAY, SETTINGS = 24, FillSettings(extend=True)
-MONTH, WINDOW = slice(-30 * DAY, None), slice(-90 * DAY - 7, None)
+MONTH, WINDOW = slice(-30 * DAY, None), slice(-120 * DAY - 7, None)
 T, RAIN = "air_temperature", "precipitation"
 
 

@@ -17,6 +17,7 @@ from aws_recon.methods.fusion.windows import depth_in_gap, exponential_sum
 LEAST_OVERLAP = 30  # steps
 _WILD = 15  # standard deviations, at which a neighbour's anomaly is cut off
 _DRIFT_DAYS = 10
+_DEEPEST = 720  # steps; an outage's edges have long been forgotten by then
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,8 @@ class References:
             for one in (level, change)
         )
         say = np.square(weights, dtype=np.float32)[:, None] * ~known
-        depth = sum(share * depth_in_gap(seen) for share, seen in zip(say, known, strict=True))
+        depths = (depth_in_gap(seen).clip(max=_DEEPEST) for seen in known)
+        depth = sum(share * one for share, one in zip(say, depths, strict=True))
         near = per_step * depth / (say.sum(0) + 1e-12)
         return np.maximum(far * near, 0) / (np.abs(far) + np.abs(near) + 1e-12)
 

@@ -1,5 +1,7 @@
 """The expected rain of each day, fitted so that ten-day and monthly totals are right too."""
 
+from functools import cache
+
 import numpy as np
 
 from aws_recon.core.regressors import YEAR_DAYS
@@ -92,11 +94,16 @@ def _by_period(
 def _seasonal_catch(expected: np.ndarray, totals: np.ndarray, measured: np.ndarray) -> np.ndarray:
     """Caught over expected at that time of year, as a satellite may miss one season's rain."""
     season = (np.arange(len(totals)) % YEAR_DAYS).astype(int)
-    angle = np.arange(366) * 2 * np.pi / 366
-    weights = np.exp((np.cos(angle[:, None] - angle) - 1) / angle[_SEASON_DAYS] ** 2)
+    weights = _season_weights()
     caught, due = (weights @ np.bincount(season, one * measured, 366) for one in (totals, expected))
     prior = _SEASON_PRIOR_DAYS * expected.mean() + 1e-9
     return ((caught + prior) / (due + prior))[season]
+
+
+@cache
+def _season_weights() -> np.ndarray:
+    angle = np.arange(366) * 2 * np.pi / 366
+    return np.exp((np.cos(angle[:, None] - angle) - 1) / angle[_SEASON_DAYS] ** 2)
 
 
 def _local_catch(expected: np.ndarray, totals: np.ndarray, measured: np.ndarray) -> np.ndarray:
