@@ -159,6 +159,15 @@ class DiskFolder(Folder):
             return True
         return False
 
+    def files(self, name: str) -> list[str]:
+        """Without asking for each one's size and dates, as fsspec does."""
+        top = self.path(name)
+        return sorted(
+            os.path.join(place, file)[len(top) + 1 :].replace(os.sep, "/")
+            for place, _, files in os.walk(top)
+            for file in files
+        )
+
     def checksum(self, name: str) -> str:
         with open(self.path(name), "rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
