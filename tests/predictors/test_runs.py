@@ -140,7 +140,7 @@ def test_the_end_of_imergs_final_run_reaches_the_checks(
     pd.DataFrame({"time": times, "T": 20.0}).to_csv(tmp_path / "inland.csv", index=False)
     seen, mend = [], evidence._homogenised
     monkeypatch.setattr(
-        evidence, "_homogenised", lambda one, own: seen.append(one) or mend(one, own)
+        evidence, "_homogenised", lambda one, *rest: seen.append(one) or mend(one, *rest)
     )
     run(path, tmp_path / "out", "qc")
     assert seen[0].predictor_breaks == {"satellite_precipitation": times[3]}
