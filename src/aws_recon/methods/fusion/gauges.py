@@ -14,7 +14,7 @@ from aws_recon.methods.fusion.channels import row_of
 from aws_recon.methods.fusion.patterns import inverses_of, non_negative_fit, patterns_of
 
 RANGES_KM = np.array([5, 15, 40, 100, 400])  # of the exponential correlations that are mixed
-_STEADYING_MM = 100  # added to both totals of a catch ratio
+STEADYING_MM = 100  # added to both totals of a catch ratio
 _OWN_SHARE = 0.4  # of a pair's measured correlation, against that of all pairs so far apart
 _TRUSTED_PAIRS = 200  # steps in common, at which a measured correlation counts half
 
@@ -52,9 +52,7 @@ class Gauges:
     def scaled(self) -> np.ndarray:
         """The other gauges, each scaled to the station's catch over the steps that both have."""
         present, values = np.isfinite(self.rain).astype(np.float32), zeroed(self.rain)
-        catch = (present[1:] @ values[0] + _STEADYING_MM) / (
-            values[1:] @ present[0] + _STEADYING_MM
-        )
+        catch = (present[1:] @ values[0] + STEADYING_MM) / (values[1:] @ present[0] + STEADYING_MM)
         return self.rain[1:] * self.learned.keep("catch", catch)[:, None]
 
     def kriged(self) -> tuple[np.ndarray, np.ndarray]:
@@ -79,16 +77,24 @@ class Gauges:
         """Partly each pair's own, which storms make noisy, and partly that of its distance."""
         if len(rows) == 1:
             return np.ones((1, 1))
-        present = np.isfinite(rows).astype(np.float32)
-        values = zeroed(rows - (zeroed(rows).sum(1) / np.maximum(present.sum(1), 1))[:, None])
-        squares, pairs = values**2 @ present.T, present @ present.T
-        measured = values @ values.T / np.sqrt(squares * squares.T + 1e-9)
+        measured, pairs = pairwise_correlation(rows)
         shapes = np.exp(-self.distance[..., None] / RANGES_KM)
         above = np.triu_indices(len(rows), 1)
         trust = pairs / (pairs + _TRUSTED_PAIRS)
         mixture = non_negative_fit(shapes[above] * trust[above][:, None], (measured * trust)[above])
         usual = np.minimum(shapes @ mixture, 0.98)
-        blended = usual + _OWN_SHARE * trust * (measured - usual)
-        np.fill_diagonal(blended, 1)
-        spectrum, axes = np.linalg.eigh(blended)
-        return (axes * np.maximum(spectrum, 0.05)) @ axes.T
+        return positive_definite(usual + _OWN_SHARE * trust * (measured - usual))
+
+
+def pairwise_correlation(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Over the steps that each pair has in common, and the number of those."""
+    present = np.isfinite(rows).astype(np.float32)
+    values = zeroed(rows - (zeroed(rows).sum(1) / np.maximum(present.sum(1), 1))[:, None])
+    squares = values**2 @ present.T
+    return values @ values.T / np.sqrt(squares * squares.T + 1e-9), present @ present.T
+
+
+def positive_definite(correlation: np.ndarray) -> np.ndarray:
+    """Correlations over different steps need not fit together."""
+    spectrum, axes = np.linalg.eigh(np.where(np.eye(len(correlation)), 1, correlation))
+    return (axes * np.maximum(spectrum, 0.05)) @ axes.T

@@ -11,6 +11,7 @@ from aws_recon.core.predictors import products_of
 from aws_recon.core.series import zeroed
 from aws_recon.core.station import Station
 from aws_recon.core.variables import SATELLITE_RAIN, WET
+from aws_recon.methods.fusion.catch import from_gauges, seasonal_catch
 from aws_recon.methods.fusion.channels import row_of
 from aws_recon.methods.fusion.fit import Fit
 from aws_recon.methods.fusion.gauges import RANGES_KM, Gauges
@@ -25,7 +26,7 @@ _BLEND_PENALTY = 0.02  # ridge penalties, as shares of a term's sum of squares
 _MEASURED = 0.9  # the share of a day's steps that makes it a measured day
 _EVENLY = 0.02  # share of the mean that any step may get, in case a wet day's steps expect nothing
 _EDGE_HOURS = 6
-_NEAREST = 4  # gauges that get a weight of their own
+_RAN = 0.8  # the share of a day's steps that another gauge needs for a total
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,21 +106,35 @@ def _to_days(
     if len(gauges.rain) > 1:
         by_hand = [gauges.normal_ratio(power) for power in (1, 3)]
         sources += [terms[3], *by_hand]
-    day = dates - dates[0]
-    by_day = _by_day([*sources, *gauges.scaled[:_NEAREST]], day) * timeline.steps_per_day
-    coverage = np.bincount(day, np.isfinite(observed)) / timeline.steps_per_day
-    totals = np.bincount(day, zeroed(observed)) / np.maximum(coverage, 1e-9)
-    table = np.vstack([by_day, coverage, totals])
+    day, steps = dates - dates[0], timeline.steps_per_day
     earlier = max(dates[0] - learned.keep("first day", dates[0]), 0)
-    before = np.pad(learned.keep("days", table), ((0, 0), (0, earlier)))[:, :earlier]
-    by_day, (coverage, totals) = np.split(np.hstack([before, table]), [-2])
 
-    measured = coverage >= min(_MEASURED, np.quantile(coverage[coverage > 0], 0.5))
-    expected = expected_totals(by_day[: len(sources)], by_day[len(sources) :], totals, measured)
-    usual = by_day[len(sources) - len(by_hand) : len(sources)]
-    plain = [by_day[0], usual.mean(0)] if by_hand else [by_day[0]]
+    def with_earlier(name: str, table: np.ndarray) -> np.ndarray:
+        before = np.pad(learned.keep(name, table), ((0, 0), (0, earlier)))
+        return np.hstack([before[:, :earlier], table])
+
+    by_day = with_earlier("sources", _by_day(sources, day) * steps)
+    rain = np.vstack([observed, gauges.rain[1:]])
+    coverage, totals = (
+        with_earlier(name, np.array([np.bincount(day, row) for row in rows]))
+        for name, rows in (("steps", np.isfinite(rain)), ("totals", zeroed(rain)))
+    )
+    coverage /= steps
+    totals /= np.maximum(coverage, 1e-9)
+    theirs, totals, own = np.where(coverage >= _RAN, totals, np.nan)[1:], totals[0], coverage[0]
+    measured = own >= min(_MEASURED, np.quantile(own[own > 0], 0.5))
+    plain = [by_day[0], by_day[-len(by_hand) :].mean(0)] if by_hand else [by_day[0]]
+    if len(theirs):
+        mean, theirs = (
+            np.where(np.isnan(one), by_day[0], one) for one in from_gauges(theirs, totals, measured)
+        )
+        by_day, plain = np.vstack([by_day, mean]), [*plain, mean]
+    expected = expected_totals(by_day, theirs, totals, measured)
     expected = towards_plain(expected, np.array(plain), totals, measured)
-    factor = expected / (by_day[0] + even * timeline.steps_per_day)
+    if not len(theirs):  # a satellite or a reanalysis may miss one season's rain
+        caught, due = np.array([[totals], [expected]]) * measured
+        expected *= seasonal_catch(caught, due, totals[measured].mean())[0]
+    factor = expected / (by_day[0] + even * steps)
     return factor[earlier + day], Outlook.fit(expected[measured], totals[measured])
 
 

@@ -10,10 +10,10 @@ from aws_recon.methods.fusion.outlook import Outlook
 _SPELL_DAYS = 30  # rain is moved within a spell of so many days, or of more if that is
 _SPELL_RAIN_DAYS = 3  # what it takes to expect so many rain days
 # What it costs to miss a ten-day total and a spell's total, if missing a day's costs 1.
-_DEKAD_COST, _SPELL_COST = 0.5, 5.0
+_DEKAD_COST, _SPELL_COST = 0.25, 2.0
 # Each rain day that is dropped costs accuracy, so the count errs a little on the wet side. Hours
 # need less of that, as a user's day that ends at another hour than ours splits some showers.
-_SPARE_DAYS, _SPARE_DAYS_OF_HOURS = 1.09, 1.03
+_SPARE_DAYS, _SPARE_DAYS_OF_HOURS = 1.12, 1.03
 _PEAKINGS = (0, 0.3, 0.6, 0.9, 1.2)  # the log of a day's heaviest shower over its lightest
 _PEAK_SHARE = 0.8  # of the likely 99th percentile, which is enough
 _GOLDEN = (5**0.5 - 1) / 2

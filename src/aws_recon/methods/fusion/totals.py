@@ -1,10 +1,7 @@
 """The expected rain of each day, fitted so that ten-day and monthly totals are right too."""
 
-from functools import cache
-
 import numpy as np
 
-from aws_recon.core.regressors import YEAR_DAYS
 from aws_recon.core.series import moving_mean
 from aws_recon.core.variables import WET
 from aws_recon.methods.fusion.patterns import non_negative_fit
@@ -17,7 +14,6 @@ _PENALTY_WET_DAYS = 4  # the ridge penalty weighs as much as so many wet days
 _DOUBTFUL = 4  # times that, for single gauges, which overfit most
 _START = 0.5  # the weight of the first source towards which the fit is drawn
 _DRY_DAY_VARIANCE = 0.5  # of a day that expects nothing, over that which a mean day adds
-_SEASON_DAYS, _SEASON_PRIOR_DAYS = 25, 30
 _CATCH_DAYS, _CATCH_PRIOR_DAYS = 120, 250
 _CHANCE_GAIN = 30  # in wet days' worth of squared error; about what so many terms gain by chance
 
@@ -56,7 +52,6 @@ def expected_totals(
     weights = non_negative_fit(np.vstack([design, prior]), np.append(wanted, _START * prior[0]))
     expected = weights @ terms
     expected *= mean / (expected[measured].mean() + 1e-12)
-    expected *= _seasonal_catch(expected, totals, measured)
     return expected * _local_catch(expected, totals, measured)
 
 
@@ -89,21 +84,6 @@ def _by_period(
         rows.append(sums[:-1] * np.sqrt(stride / days / sums[-1]))
     stacked = np.hstack(rows)
     return stacked[:-1].T, stacked[-1]
-
-
-def _seasonal_catch(expected: np.ndarray, totals: np.ndarray, measured: np.ndarray) -> np.ndarray:
-    """Caught over expected at that time of year, as a satellite may miss one season's rain."""
-    season = (np.arange(len(totals)) % YEAR_DAYS).astype(int)
-    weights = _season_weights()
-    caught, due = (weights @ np.bincount(season, one * measured, 366) for one in (totals, expected))
-    prior = _SEASON_PRIOR_DAYS * expected.mean() + 1e-9
-    return ((caught + prior) / (due + prior))[season]
-
-
-@cache
-def _season_weights() -> np.ndarray:
-    angle = np.arange(366) * 2 * np.pi / 366
-    return np.exp((np.cos(angle[:, None] - angle) - 1) / angle[_SEASON_DAYS] ** 2)
 
 
 def _local_catch(expected: np.ndarray, totals: np.ndarray, measured: np.ndarray) -> np.ndarray:
