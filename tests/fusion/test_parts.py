@@ -1,6 +1,7 @@
 """The numerical parts of fusion, each against an independent answer."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.linalg import solve_discrete_lyapunov, toeplitz
@@ -9,12 +10,13 @@ from scipy.signal import lfilter
 from aws_recon.core.learned import Learned
 from aws_recon.core.ridge import ridge
 from aws_recon.methods.fusion.autoregression import Autoregression, _covariance_shapes
+from aws_recon.methods.fusion.catch import from_gauges
 from aws_recon.methods.fusion.joint import completed
 from aws_recon.methods.fusion.outlook import Outlook
 from aws_recon.methods.fusion.patterns import non_negative_fit, patterns_of
 from aws_recon.methods.fusion.perceptron import train
 from aws_recon.methods.fusion.showers import showers
-from aws_recon.methods.fusion.windows import depth_in_gap
+from aws_recon.methods.fusion.windows import depth_in_gap, exponential_sum
 
 
 def test_the_autoregression_agrees_with_dense_kriging_on_the_true_covariance():
@@ -74,6 +76,12 @@ def test_depth_grows_towards_the_middle_of_a_gap():
     np.testing.assert_allclose(depth[[1, 3, 4, 5, 7, 8]], [0.5, 0.75, 1, 0.75, 1, 2], 1e-5)
 
 
+def test_the_exponential_sum_in_blocks_is_the_plain_one():
+    by_day, days = np.random.default_rng(0).random((2, 100, 3)), np.arange(100)
+    plain = np.exp(-np.abs(days[:, None] - days) / 12) @ by_day
+    np.testing.assert_allclose(exponential_sum(by_day, 12), plain, 1e-5)
+
+
 def test_walled_off_outputs_never_depend_on_the_other_inputs():
     inputs = np.random.default_rng(3).standard_normal((1000, 2), np.float32)
     wanted = np.repeat(inputs.sum(1, keepdims=True), 2, axis=1)
@@ -98,6 +106,17 @@ def test_patterns_tell_apart_more_channels_than_an_integer_has_bits():
     masks, pattern = patterns_of(present)
     assert len(masks) == 100
     np.testing.assert_array_equal(masks[pattern].T, present)
+
+
+@pytest.mark.parametrize("change", ["dry season", "clogged"])
+def test_another_gauge_is_scaled_as_it_compared_at_that_time(change):
+    random, days = np.random.default_rng(0), np.arange(1825)
+    theirs, unrelated = random.exponential(10, (2, 1825)) * (random.random((2, 1825)) < 0.4)
+    little = days % 365 > 180 if change == "dry season" else days > 1100
+    own, hidden = theirs * np.where(little, 0.3, 1), (days >= 1330) & (days < 1420)
+    mean, best = from_gauges(np.array([unrelated, theirs]), own, ~hidden)
+    assert 0.8 < mean[hidden].sum() / own[hidden].sum() < 1.8  # one ratio for all time: over 2.2
+    assert np.corrcoef(best[0], own)[0, 1] > 0.9
 
 
 def rain_like(chance, random):

@@ -37,6 +37,13 @@ def test_the_networks_learn_what_is_not_linear():
     assert error(fill(without(truth, LONG), predictors), truth, LONG) < 0.7
 
 
+def test_the_weeks_around_tell_how_the_station_now_follows_its_neighbour():
+    weather, hours = persistent(0, 17520, 2), np.arange(17520)
+    truth = network(air_temperature=[weather * np.where(hours < 8760, 0.5, 1.5), weather])
+    hidden = (hours % 240 < 48) & (np.abs(hours - 8760) > 1500)
+    assert error(fill(without(truth, hidden), extend=True), truth, hidden) < 0.3  # one slope: 0.5
+
+
 def test_the_other_sensors_tell_the_anomaly():
     signal, noise = persistent(0, (2, 4000), 5)
     truth = network(air_temperature=signal, relative_humidity=50 - 5 * signal + noise)
