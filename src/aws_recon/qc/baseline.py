@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -95,10 +96,15 @@ class Baseline:
 
 def fit_baselines(references: Sequence[Reference], sound: np.ndarray) -> list[Baseline]:
     """On the `sound` days, for each reference series that has enough of them."""
-    angle = 2 * np.pi * np.arange(len(sound)) / YEAR_DAYS
-    seasons = np.column_stack([wave(n * angle) for n in (1, 2) for wave in (np.sin, np.cos)])
-    fitted = (_baseline(reference, seasons, sound) for reference in references)
+    fitted = (_baseline(reference, harmonics_of(len(sound)), sound) for reference in references)
     return [baseline for baseline in fitted if baseline]
+
+
+@lru_cache(2)
+def harmonics_of(days: int) -> np.ndarray:
+    """The annual and the semi-annual sine and cosine, as columns."""
+    angle = 2 * np.pi * np.arange(days) / YEAR_DAYS
+    return np.column_stack([wave(n * angle) for n in (1, 2) for wave in (np.sin, np.cos)])
 
 
 def _baseline(reference: Reference, seasons: np.ndarray, sound: np.ndarray) -> Baseline | None:
@@ -138,5 +144,5 @@ def _baseline(reference: Reference, seasons: np.ndarray, sound: np.ndarray) -> B
 
 
 def _penalty(reference: Reference, columns: int) -> np.ndarray:
-    harmonics = np.repeat(STIFF_SEASONS if reference.seasonal else FREE_SEASONS, 2)
-    return np.pad(harmonics, (0, columns - len(harmonics)), constant_values=1e-6)
+    year, half = STIFF_SEASONS if reference.seasonal else FREE_SEASONS
+    return np.array([year, year, half, half] + [1e-6] * (columns - 4))

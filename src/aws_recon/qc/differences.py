@@ -1,6 +1,7 @@
 """A sensor's daily differences from each reference series, for the homogeneity test."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -9,12 +10,12 @@ from scipy.ndimage import maximum_filter1d
 from aws_recon.core.entry import Variable
 from aws_recon.core.physics import standard_pressure
 from aws_recon.core.predictors import products_of
-from aws_recon.core.ridge import ridge, standardised
-from aws_recon.core.series import moving_mean
+from aws_recon.core.ridge import ridge, ridge_coefficients
+from aws_recon.core.series import moving_mean, root_mean_square, zeroed
 from aws_recon.core.station import Arrays, Place, Station
 from aws_recon.core.timeline import Timeline
 from aws_recon.core.variables import PRESSURE, TEMPERATURE
-from aws_recon.qc.baseline import FEWEST_DAYS, Reference
+from aws_recon.qc.baseline import FEWEST_DAYS, Reference, harmonics_of
 from aws_recon.qc.buddy import Buddy
 from aws_recon.qc.robust import (
     by_day,
@@ -34,8 +35,40 @@ CLOUDY_DAYS = 7  # the clear-sky envelope bridges fewer than this
 # of a factor. Shelter changes the wind far more than any site changes the sunshine.
 USUAL_BIAS, SUNSHINE_BIAS, EXPOSURE_BIAS = 1.0, 0.12, 0.5
 BRIGHTEST = 1.1  # times a clear sky, which the light from the sides of clouds often brings
+# Ridge penalties, in days: on each predictor, and on its annual and semi-annual harmonic.
+WEATHER_PENALTY, WEATHER_SEASONS = 20.0, (1.0, 50.0)
 
 Compare = Callable[[np.ndarray], np.ndarray]  # from a reference's steps to the daily difference
+
+
+@dataclass(frozen=True, eq=False)
+class DailyWeather:
+    """The predictors' daily means (rows), on which the difference between two places depends.
+
+    A lake is damper than its shore on sunny days, and so also in a sunny month.
+    """
+
+    fast: np.ndarray  # less the month around each day, with unit variance
+    unseasonal: np.ndarray  # less only their seasons, on the same scale
+
+    @classmethod
+    def of(cls, modelled: Arrays, timeline: Timeline) -> "DailyWeather":
+        if not modelled:
+            return cls(np.zeros(0), np.zeros(0))
+        days = np.array([daily_mean(row, timeline) for row in modelled.values()], float)
+        fast, seasons = days - moving_mean(days, 31), harmonics_of(days.shape[1]).T
+        unseasonal = days - ridge(seasons, days, np.repeat(WEATHER_SEASONS, 2))
+        return cls(*zeroed(np.array([fast, unseasonal]) / root_mean_square(fast)))
+
+    def removed_from(self, difference: np.ndarray) -> np.ndarray:
+        """The regression sees only changes within a month, so no lasting fault can enter it."""
+        if not self.fast.size or np.isfinite(difference).sum() < 4 * FEWEST_DAYS:
+            return difference
+        fast = difference - moving_mean(difference, 31)
+        limit, known = 3 * spread(fast), np.isfinite(fast)
+        rows, wanted = self.fast[:, known], fast[known].clip(-limit, limit)
+        slopes = ridge_coefficients(rows @ rows.T, rows @ wanted, WEATHER_PENALTY)
+        return difference - slopes @ self.unseasonal
 
 
 def daily_references(
@@ -44,14 +77,14 @@ def daily_references(
     own: Buddy,
     neighbours: Sequence[Buddy],
     modelled: Arrays,
-    weather: np.ndarray | None,
+    weather: DailyWeather,
     least: float,
     compare: Compare | None = None,
 ) -> list[Reference]:
     """The station's own climate, its predictors and its neighbours.
 
-    `weather` is that of `daily_weather`, and `least` the smallest error that matters. `compare`
-    replaces the difference of daily means, or for a sensor that errs by a factor their log ratio.
+    `least` is the smallest error that matters. `compare` replaces the difference of daily means,
+    or for a sensor that errs by a factor the log of their ratio.
     """
     variable, timeline, values = station.variables[column], station.timeline, own.values[column]
     proportional, bias = variable.thresholds.proportional, USUAL_BIAS * least
@@ -71,10 +104,8 @@ def daily_references(
     else:
         sun = station.sun.top_of_atmosphere
         level = sun if variable.follows_sun else daily_cycle_of(values, timeline)
-        departure, seasonal = (
-            _explained(compare(level), weather),
-            proportional and not variable.follows_sun,
-        )
+        departure = weather.removed_from(compare(level))
+        seasonal = proportional and not variable.follows_sun
         found = [
             Reference("its own climate", departure, seasonal=seasonal, cuts=cuts, independent=False)
         ]
@@ -82,32 +113,17 @@ def daily_references(
         # A grid cell's height is not known, and an extreme is compared with a mean.
         comparable = column == variable.name and not variable.is_a(PRESSURE)
         comparable &= name == variable.name or variable.follows_sun  # or it may be far away
-        departure = _explained(compare(modelled[name]), weather)
+        departure = weather.removed_from(compare(modelled[name]))
         label = "the predictors" if name == variable.name else name
         found.append(
             Reference(label, departure, bias=1.5 * bias if comparable else np.inf, cuts=cuts)
         )
     for buddy in neighbours:
         lift, doubt = _for_height(variable, station.place, buddy.place)
-        departure = compare(buddy.values[column] + np.float32(lift))
+        departure = weather.removed_from(compare(buddy.values[column] + np.float32(lift)))
         both = cuts + buddy.cut_days(timeline)
         found.append(Reference(buddy.place.id, departure, True, True, bias + doubt, both))
     return found
-
-
-def daily_weather(modelled: Arrays, timeline: Timeline) -> np.ndarray | None:
-    """The predictors' departures of each day from the month around it."""
-    days = np.array([daily_mean(row, timeline) for row in modelled.values()])
-    return standardised(days - moving_mean(days, 31)) if modelled else None
-
-
-def _explained(difference: np.ndarray, weather: np.ndarray | None) -> np.ndarray:
-    """Less what the day's weather explains. Slow changes are left, as they may be faults."""
-    if weather is None or np.isfinite(difference).sum() < 4 * FEWEST_DAYS:
-        return difference
-    fast = difference - moving_mean(difference, 31)
-    limit = 3 * spread(fast)
-    return difference - ridge(weather, np.clip(fast, -limit, limit)[None], 20.0)[0]
 
 
 def _daily_difference(timeline: Timeline, values: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ class Edges:
     def __init__(self, case: Case, comparison: Comparison) -> None:
         self.timeline, self.comparison = case.timeline, comparison
         self.jumps = Jumps(case.references.own.anomaly(case.column), self.timeline.steps_per_day)
-        self.steps = self.jumps.steps
+        self.steps, self.rarity = self.jumps.steps, self.jumps.rarity(comparison.least / 2)
         unshared = case.references.by_step(case.column)[0]
         # The hours keep their shape, and each day takes its level from the homogeneity test.
         daily = each_step(comparison.composite[0], self.timeline)
@@ -97,6 +97,7 @@ class Edges:
     def _odds(self, low: int, high: int, size: float) -> np.ndarray:
         odds = log_odds(self.jumps.sizes[low:high], size, self.jumps.noise[low:high])
         odds -= CHANCE_DAILY if self.timeline.daily else CHANCE_HOURLY
+        odds = np.minimum(odds, self.rarity[low:high] - np.log(2 * REACH))
         echoed = (self.echoes[:, low:high] / size > ECHO).any(0)
         return np.where(echoed, np.minimum(odds, 0), odds)
 

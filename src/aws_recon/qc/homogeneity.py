@@ -32,7 +32,8 @@ class Spell:
 
     days: np.ndarray  # those with a value
     size: float  # the typical error, with its sign
-    sigmas: float  # that error over its standard error
+    scatter: float  # of the days about that
+    sigmas: float  # the typical error over its standard error
     blame: float  # log odds that this station is wrong, rather than its closest reference
     contradicted: bool  # by a neighbour that follows the station well enough to tell
     seconded: float  # the share of the neighbours' weight that reads as this station does
@@ -148,6 +149,7 @@ class Comparison:
         return Spell(
             days,
             size,
+            spread(error[days] - size),
             sigmas * min(len(record) / AMPLE_DAYS, 1) ** 0.35,
             blame,
             contradicted=bool((odds[sensors] >= 3).any()),
@@ -245,8 +247,7 @@ class Comparison:
         trend = np.maximum(time - time[start], 0) * moment[start] / norm[start]
         shift = np.where(np.arange(len(time)) >= len(time) - length, size, 0)
         # The seasons have been fitted with the break, so it may show a trend that began earlier.
-        gradual = np.median(error[-length - 7 : -length + 1]) > size / 3
-        onsets = [one.onset for one in self.breaks if gradual and one.holds(days[core])]
+        onsets = [one.onset for one in self.breaks if one.holds(days[core])]
         if np.abs(error - trend).sum() < 0.95 * np.abs(error - shift).sum():
             onsets.append(int(days[low + start]))
         earlier = [day for day in onsets if day is not None and day < days[core.start]]

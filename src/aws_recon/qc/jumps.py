@@ -13,6 +13,8 @@ DOUBTFUL = 4.5  # likewise; it takes less to doubt a witness than to reject a va
 SPIKE = 3  # steps
 LONGEST_PAIR = 90  # days between two such jumps
 RIVALS = 6  # later jumps among which the way back is sought; the others may be weather
+ALIKE = 0.7  # of a jump, from which another counts as its like
+UNSEEN = 0.3  # such jumps to expect in a record that has no other
 ECHO = 0.45  # a jump is weather if this share of it shows in the partner sensor or the neighbours
 
 
@@ -46,6 +48,20 @@ class Jumps:
         ]
         for first, stop, size in self._matched(sorted(near, key=lambda p: -sigmas[[*p]].min())):
             yield slice(self.steps[first], self.steps[stop]), size
+
+    def rarity(self, least: float) -> np.ndarray:
+        """For each jump, minus the log of the number of such jumps in a day of this record.
+
+        Storms make the air jump far more often at some places than any law of errors allows.
+        """
+        sigmas, rarity = self.sizes / self.noise, np.full(len(self.sizes), np.inf)
+        lasting = self._lasting(least, 0, SPIKE)
+        for way in (1, -1):
+            own = lasting[way * sigmas[lasting] > 0]
+            ranked = np.sort(way * sigmas[own])
+            others = len(own) - 1 - np.searchsorted(ranked, ALIKE * way * sigmas[own])
+            rarity[own] = np.log(len(self.steps) / self.day / (others + UNSEEN))
+        return rarity
 
     def _stands_out(self, first: int, stop: int) -> bool:
         """Whether it is off nearly throughout between two jumps, but not in the days beside."""

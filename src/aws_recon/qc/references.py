@@ -13,7 +13,7 @@ from aws_recon.core.station import Arrays, Station, distance_km
 from aws_recon.core.variables import RAIN
 from aws_recon.qc.baseline import FEWEST_DAYS, Reference
 from aws_recon.qc.buddy import Buddy
-from aws_recon.qc.differences import Compare, daily_references, daily_weather
+from aws_recon.qc.differences import Compare, DailyWeather, daily_references
 from aws_recon.qc.homogeneity import Comparison
 from aws_recon.qc.rainfall import RainReference, rain_reference
 from aws_recon.qc.robust import (
@@ -71,7 +71,9 @@ class References:
 
     def daily(self, column: str, compare: Compare | None = None) -> list[Reference]:
         witnesses, least = self.witnesses(column), self.least_error(column)
-        weather = self.once("weather", lambda: daily_weather(self.modelled, self.station.timeline))
+        weather = self.once(
+            "weather", lambda: DailyWeather.of(self.modelled, self.station.timeline)
+        )
         return daily_references(
             self.station, column, self.own, witnesses, self.modelled, weather, least, compare
         )

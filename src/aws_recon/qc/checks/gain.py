@@ -20,6 +20,7 @@ SEASONAL = 0.55, 1.5  # factors that an odd season may bring to one site
 REGIME_DAYS, REGIME_FACTOR = 50, 2.5  # the most that a stormy or a blocked spell lasts, and does
 EXPOSED = 1.75  # times the standard errors, that a smaller change in the wind needs
 SWITCHED = 1.25  # times the standard errors, that such a spell counts for
+STEADY = 0.2  # of the error, by which the brightest hours vary. Those of a cloudy season vary more.
 STALLING = 0.1  # the share of calms from which a daily mean says little
 STALLED_DAYS = 15  # the strongest winds turn such cups more often than this
 WIND_UNITS = {"knots": 1.9438, "mph": 2.2369, "km/h": 3.6}  # in 1 m/s
@@ -84,7 +85,7 @@ def _excuse(case: Case, spell: Spell, strength: float) -> str:
         return "no neighbour contradicts it, so it may be weather"
     if not (spell.witnessed or _is_plain(case, spell)):
         return "no neighbour or predictor can confirm it"
-    clear_cut = spell.sudden and spell.onset is None and strength >= EXPOSED
+    clear_cut = spell.sudden and spell.onset is None and strength >= EXPOSED and not is_brief(spell)
     if not (case.variable.follows_sun or _is_large(spell) or clear_cut):
         return "it may be the season, or a change in shelter"
     return ""
@@ -97,7 +98,8 @@ def _is_large(spell: Spell) -> bool:
 def _is_plain(case: Case, spell: Spell) -> bool:
     """Whether the sensor's own record shows it, without any neighbour or predictor."""
     if case.variable.follows_sun:  # against the clear sky
-        return spell.sudden and not spell.open_ended and len(spell.days) >= REGIME_DAYS
+        steady = spell.scatter < STEADY * abs(spell.size)
+        return spell.sudden and (steady or not spell.open_ended) and len(spell.days) >= REGIME_DAYS
     factor = np.exp(spell.size)
     lasting = factor > WIND_UNITS["knots"] * np.exp(-NEAR_UNIT) and len(spell.days) >= REGIME_DAYS
     return _is_switched(spell) and (lasting or not 1 / REGIME_FACTOR < factor < REGIME_FACTOR)

@@ -56,7 +56,8 @@ class Offset(Test):
         jumps = np.nan_to_num(extent.jumps, neginf=0)
         # One jump may be a front or a squall, so the lesser counts most.
         lesser, greater = np.sort(np.maximum(jumps, 0))
-        strength = (spell.sigmas + lesser + greater / 3) / sigmas_needed(spell, self.sigmas)
+        sigmas = spell.sigmas + lesser + greater / 3
+        strength = sigmas / sigmas_needed(spell, self.sigmas)
         # A jump here is also one that the neighbour did not make, so it counts twice.
         blame = spell.blame + (2 * (lesser + greater) if greater >= JUMP else max(jumps.sum(), -1))
         if strength < DOUBTFUL or is_cleared(spell, blame):
@@ -69,7 +70,7 @@ class Offset(Test):
         seasonal = why or years < 2  # only other years tell a gradual spell from a season
         if not spell.witnessed and greater < JUMP and not _is_gross(spell, times) and seasonal:
             return
-        why = why or self._excuse(case, spell, extent, times)
+        why = why or self._excuse(case, spell, extent, times, sigmas)
         sure = not why and strength >= 1 and (len(spell.days) >= 3 or times >= 2)
 
         size = f"{spell.size:+.3g} {case.variable.units}"
@@ -81,7 +82,7 @@ class Offset(Test):
             yield Finding(early, False, "the start of a drift, where it is still small")
         yield Finding(extent.steps, sure, f"{detail}: {why}" if why else detail, remedy)
 
-    def _excuse(self, case: Case, spell: Spell, extent: Extent, times: float) -> str:
+    def _excuse(self, case: Case, spell: Spell, extent: Extent, times: float, sigmas: float) -> str:
         """What else than a fault may give a spell its shape, or ""."""
         gradual = [jump < JUMP for jump in extent.jumps]  # an edge that a gap hides is neither
         jumped = [jump >= JUMP for jump in extent.jumps]
@@ -91,12 +92,17 @@ class Offset(Test):
         # Any move changes the pressure, but a new site's air is still like that of its references.
         if stays and (case.variable.is_a(PRESSURE) or spell.astray() < SURE_SIDE):
             return "it stays: list a move or new sensor in `breaks`"
-        blurred = not (spell.sudden or is_brief(spell)) and spell.onset is None
-        if blurred and spell.astray() < NEARER:
+        shift = spell.onset is None and not is_brief(spell)
+        if shift and (spell.open_ended or not spell.sudden) and spell.astray() < NEARER:
             return "it is nearer to the references than the rest, which may have drifted"
+        blurred = all(gradual) and not spell.sudden
+        if shift and times < GRADUAL and (blurred or sigmas < self.sigmas):
+            return "so small a shift may be the season"
         # Weather that builds up for months does not end within an hour, but a sensor's drift does.
         serviced = spell.onset is not None and not is_brief(spell) and extent.jumps[1] >= JUMP
-        abrupt = serviced or (any(jumped) and not any(gradual))
+        abrupt = serviced or (
+            any(jumped) and not any(jump < (0 if shift else JUMP) for jump in extent.jumps)
+        )
         if _is_gross(spell, times) or (abrupt and not case.timeline.coarse):
             return ""
         # Where a neighbour contradicts it, a jump need only be likelier than not.
@@ -104,8 +110,6 @@ class Offset(Test):
             return "it comes or goes by degrees, so it may be weather"
         if not (spell.witnessed or abrupt):
             return "no neighbour or predictor can confirm it"
-        if all(gradual) and spell.onset is None and not spell.sudden and times < GRADUAL:
-            return "it comes and goes by degrees, so it may be the season"
         return ""
 
 

@@ -89,11 +89,12 @@ def _judged(case: Case, spell: Spell, comparison: Comparison) -> Iterator[Findin
         blame += alibi(case, closest.reference.name, spell)
     if spell.sigmas < DOUBTFUL * SIGMAS or is_cleared(spell, blame):
         return
-    overnight = _is_overnight(error, spell.days)
+    edges = _overnight_edges(error, spell.days)
+    overnight = edges == 2
     # The station's own climate cannot tell a turned vane from a monsoon. Its edges can.
     lasting = len(spell.days) >= LONGEST_REGIME
     monsoon = abs(turn(spell.size, 0)) > BACKWARDS and np.ptp(spell.days) >= MONSOON_DAYS
-    plain = lasting and not monsoon and (overnight or spell.sigmas > 2 * SIGMAS)
+    plain = lasting and not monsoon and (overnight or spell.sigmas > (1.5 if edges else 2) * SIGMAS)
     if not (spell.witnessed or plain):
         return
     why = doubt(case, spell, blame, overnight)
@@ -103,8 +104,15 @@ def _judged(case: Case, spell: Spell, comparison: Comparison) -> Iterator[Findin
         return
     if habit > PREVAILING:
         why = why or "the wind is as much turned at other times, so that may be the site's own"
-    clear_cut = spell.witnessed and spell.sudden and (lasting or abs(spell.size) >= SEASONAL_TURN)
-    if not (why or overnight or clear_cut):
+    # A season has no sharp edge. A fault has two, but a spell of shifting wind may blur one.
+    large = abs(spell.size) >= SEASONAL_TURN
+    clear_cut = spell.witnessed and spell.sudden and (lasting or large)
+    if not (
+        why
+        or overnight
+        or clear_cut
+        or (edges and lasting and large and spell.sigmas > 1.5 * SIGMAS)
+    ):
         why = "it may be a seasonal wind"
     degrees = 5 * round(float(turn(spell.size, 0)) / 5)
     detail = f"turned by about {degrees:+d}°"
@@ -121,21 +129,18 @@ def _turned(error: np.ndarray, size: float, usual: float = 0) -> np.ndarray:
     return np.abs(turn(error, size)) < np.abs(turn(error, usual))
 
 
-def _is_overnight(error: np.ndarray, days: np.ndarray) -> bool:
-    """Whether the turn comes in one day and goes in another, with little wavering around either."""
-    known = np.flatnonzero(np.isfinite(error))
-    first, last = np.searchsorted(known, days[[0, -1]])
-    if min(first, len(known) - last - 1) < OVERNIGHT_DAYS:
-        return False
+def _overnight_edges(error: np.ndarray, days: np.ndarray) -> int:
+    """At how many of its ends the turn takes one day, with little wavering around it."""
+    known, count = np.flatnonzero(np.isfinite(error)), 0
     offsets = np.arange(1, OVERNIGHT_DAYS)  # the day of the change itself is mixed
-    for edge, way in ((first, 1), (last, -1)):
-        around = known[[edge - way * OVERNIGHT_DAYS, edge + way * (OVERNIGHT_DAYS - 1)]]
-        if np.ptp(around) > 3 * OVERNIGHT_DAYS:  # a season may pass in a gap
-            return False
-        inside = error[known[edge + way * offsets]]
-        outside = error[known[edge - way * (offsets + 1)]]
+    for edge, way in zip(np.searchsorted(known, days[[0, -1]]), (1, -1), strict=True):
+        if not OVERNIGHT_DAYS <= edge < len(known) - OVERNIGHT_DAYS:
+            continue
+        inside, outside = known[edge + way * offsets], known[edge - way * (offsets + 1)]
+        if abs(inside[-1] - outside[-1]) > 3 * OVERNIGHT_DAYS:  # a season may pass in a gap
+            continue
+        inside, outside = error[inside], error[outside]
         turned, usual = np.median(inside), np.median(outside)
         wavering = _turned(inside, usual, turned).sum() + _turned(outside, turned, usual).sum()
-        if abs(turn(turned, usual)) < SEASONAL_TURN or wavering > 2:
-            return False
-    return True
+        count += bool(abs(turn(turned, usual)) >= SEASONAL_TURN and wavering <= 2)
+    return count
