@@ -21,6 +21,7 @@ CHANNELLED = 45.0  # degrees by which the terrain usually keeps a sound vane fro
 KNOWS_THE_WIND = 60.0  # degrees of daily error, beyond which a reference is no witness
 REGIME_DAYS = 7  # the wind keeps its direction, so this many days count as one
 MIRROR_EVIDENCE = 3.5  # summed gain in the daily mean cosine: about two weeks
+FOREIGN = -1.0  # log odds below which a wind is foreign to the site, once it is mirrored
 MIRROR_GAIN = 0.15  # in the mean cosine of the errors, over that of the best turn
 
 
@@ -78,7 +79,8 @@ def mirrored_spells(case: Case) -> Iterator[tuple[slice, bool]]:
             continue
         closest = int(np.argmax(undone))  # the first is the predictor
         outvoted = closest == 0 or np.count_nonzero((undone - as_read)[1:] > MIRROR_GAIN) > 1
-        worse = _fits_mirrored(vane, days) > _fits_mirrored(others[closest].conj(), days)
+        theirs = _fits_mirrored(others[closest].conj(), days)
+        worse = _fits_mirrored(vane, days) > max(theirs, FOREIGN)
         yield days, bool(outvoted or worse)
 
 

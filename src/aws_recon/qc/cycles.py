@@ -7,11 +7,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from aws_recon.core.entry import Variable
-from aws_recon.core.series import shifted, trailing_mean, zeroed
+from aws_recon.core.series import moving_mean, shifted, trailing_mean, zeroed
 from aws_recon.core.station import Station
-from aws_recon.core.timeline import HOUR
+from aws_recon.core.timeline import HOUR, Timeline
 from aws_recon.core.variables import HUMIDITY, PRESSURE, RADIATION, TEMPERATURE
-from aws_recon.qc.robust import running_median
+from aws_recon.qc.robust import daily_cycle_of, running_median
 
 DAYLIGHT = (5.0, 25.0)  # W/m² from dark to light; even an overcast or shaded dawn passes both
 FEWEST_DAYS = 3
@@ -20,6 +20,7 @@ WARMING_HOURS = 2.5  # the air follows the sun with this time constant
 WEAKEST_SUN = 200.0  # W/m² between night and noon; less makes no daily cycle of temperature
 TIDE_PEAK = 10.0  # local solar time of the semi-diurnal tide of pressure
 SITE_LAG = 3  # hours by which a sound site's cycle may be off: lakes lag, and coasts lead
+SAME_WEATHER, FEWEST_CHANGES = 0.15, 300  # a correlation of hours, which so many put beyond chance
 GOOD_FIT = 0.45  # mean daily correlation of a cycle that is plain to see
 
 
@@ -129,6 +130,19 @@ def correlations(values: np.ndarray, expected: np.ndarray, midnight: int) -> np.
     power = np.einsum("dh,dh->d", seen, seen) * (known.sum(1) >= 16)
     norm = np.sqrt(power * summed(known.astype(np.float32), due**2), dtype=float)
     return summed(seen, due) / np.where(norm > 0, norm, np.nan)
+
+
+def weather_lead(values: np.ndarray, other: np.ndarray, timeline: Timeline) -> float:
+    """Hours by which the same weather comes later in `values`. NaN unless one lead stands out."""
+    pair = np.where(np.isfinite(values + other), [values, other], np.nan)
+    pair = np.sqrt(np.abs(pair))  # so that no single downpour decides
+    pair -= moving_mean(pair, 25)
+    own, theirs = (zeroed(one - daily_cycle_of(one, timeline)) for one in pair)
+    if np.count_nonzero(np.diff(values[np.isfinite(pair[0])])) < FEWEST_CHANGES or not theirs.any():
+        return np.nan
+    fit = np.array([own @ shifted(theirs, lead, 0) for lead in LEADS])
+    fit /= np.linalg.norm(own) * np.linalg.norm(theirs) + 1e-9
+    return float(LEADS[fit.argmax()]) if fit.max() >= SAME_WEATHER else np.nan
 
 
 def _usual_lead(fit: np.ndarray, site_lag: int) -> int:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aws_recon.core.series import moving_mean
+from aws_recon.core.series import moving_mean, zeroed
 from aws_recon.qc.base import Case
 from aws_recon.qc.evidence import is_brief
 from aws_recon.qc.homogeneity import Comparison, Spell
@@ -31,6 +31,8 @@ class Extent:
     steps: np.ndarray
     # Log odds of a jump at its start and at its end. NaN where a gap or the record's end hides it.
     jumps: tuple[float, float]
+    # Log odds that the neighbour made them: its difference from this station jumped all the same.
+    alibi: float = 0.0
 
 
 class Edges:
@@ -38,6 +40,7 @@ class Edges:
 
     def __init__(self, case: Case, comparison: Comparison) -> None:
         self.timeline, self.comparison = case.timeline, comparison
+        self.chance = CHANCE_DAILY if self.timeline.daily else CHANCE_HOURLY
         self.jumps = Jumps(case.references.own.anomaly(case.column), self.timeline.steps_per_day)
         self.steps, self.rarity = self.jumps.steps, self.jumps.rarity(comparison.least / 2)
         unshared = case.references.by_step(case.column)[0]
@@ -46,23 +49,25 @@ class Edges:
         level = moving_mean(daily - unshared, 3 * self.timeline.steps_per_day)
         self.error = (unshared + np.nan_to_num(level))[self.steps]
         self.noise = spread(self.error)
-        shared = self.jumps.sizes - changes(unshared[self.steps])
+        self.parting = np.where(np.isnan(self.jumps.sizes), np.nan, changes(unshared[self.steps]))
+        self.parting_noise = self.jumps.noise * (spread(self.parting) / spread(self.jumps.sizes))
+        shared = self.jumps.sizes - self.parting
         self.echoes = np.array([_partner_jumps(case, self.steps), shared])
 
     def of(self, spell: Spell) -> Extent:
         span = steps_of(spell.days[0], spell.days[-1] + 1, self.timeline)
         first, stop = np.searchsorted(self.steps, [span.start, span.stop])
         reach, middle = REACH * self.timeline.steps_per_day, (first + stop) // 2
-        error, into = self.comparison.composite[0], -np.inf
+        error, into, before = self.comparison.composite[0], -np.inf, 0.0
         # A monsoon's first surges make lesser jumps, so a brief spell needs a witness for them.
         rough = spell.contradicted or not is_brief(spell)
         if spell.onset is None:
             low, high = max(first - reach, 0), min(first + reach, middle)
-            first, into = self._edge(low, high, spell.size, 1, rough)
+            first, into, before = self._edge(low, high, spell.size, 1, rough)
         size = spell.size if spell.onset is None else float(np.median(error[spell.days[-7:]]))
         low, high = max(stop - reach, middle), min(stop + reach, len(self.steps))
-        stop, out = self._edge(low, high, size, -1, rough)
-        return Extent(self.steps[first:stop], (into, out))
+        stop, out, after = self._edge(low, high, size, -1, rough)
+        return Extent(self.steps[first:stop], (into, out), before + after)
 
     def pairs(self) -> Iterator[tuple[Spell, Extent]]:
         """Spells between a jump that weather hardly makes and the same jump back.
@@ -82,22 +87,26 @@ class Edges:
                 extent = Extent(self.steps[first:stop], (into.item(), out.item()))
                 yield self.comparison.weigh(days, size=size), extent
 
-    def _edge(self, low: int, high: int, size: float, way: int, rough: bool) -> tuple[int, float]:
-        """The most likely place of an edge, and the log odds of a jump there."""
+    def _edge(
+        self, low: int, high: int, size: float, way: int, rough: bool
+    ) -> tuple[int, float, float]:
+        """The most likely place of an edge, and the log odds of a jump there, and of an alibi."""
         weight = 1 if self.timeline.daily else INDEPENDENT_HOURS
         inside = weight * log_odds(self.error[low:high], size, self.noise)
         jump = self._odds(low, high + 1, way * size)
         for share in ROUGH_SIZES if rough else ():
             jump = np.maximum(jump, self._odds(low, high + 1, way * size * share))
+        near = slice(low, high + 1)
+        parting = log_odds(self.parting[near], way * size, self.parting_noise[near]) - self.chance
         # An edge in a gap needs no jump, and one in plain sight is expected to have it.
-        score = np.nan_to_num(jump) - way * np.concatenate([[0], np.nancumsum(inside)])
+        score = zeroed(np.maximum(jump, parting)) - way * np.append(0, zeroed(inside).cumsum())
         best = int(np.argmax(score))
-        return low + best, float(jump[best])
+        alibi = np.minimum(parting[best], -jump[best] - self.chance)
+        return low + best, float(jump[best]), float(np.fmax(alibi, 0))
 
     def _odds(self, low: int, high: int, size: float) -> np.ndarray:
         odds = log_odds(self.jumps.sizes[low:high], size, self.jumps.noise[low:high])
-        odds -= CHANCE_DAILY if self.timeline.daily else CHANCE_HOURLY
-        odds = np.minimum(odds, self.rarity[low:high] - np.log(2 * REACH))
+        odds = np.minimum(odds - self.chance, self.rarity[low:high] - np.log(2 * REACH))
         echoed = (self.echoes[:, low:high] / size > ECHO).any(0)
         return np.where(echoed, np.minimum(odds, 0), odds)
 

@@ -11,7 +11,7 @@ import numpy as np
 from aws_recon.core.entry import Variable
 from aws_recon.core.variables import RAIN, WIND_SPEED
 from aws_recon.qc.base import Case
-from aws_recon.qc.homogeneity import Spell
+from aws_recon.qc.homogeneity import Comparison, Spell
 from aws_recon.qc.robust import daily_total
 
 GUILTY = 3.0  # log odds from which a station is blamed rather than its neighbour
@@ -21,6 +21,10 @@ WEATHER_DAYS = 25  # a heat wave, a cold pool or a dust haze may last this long
 DOUBTFUL = 0.85  # of the standard errors that reject a spell, from which it is suspect
 SECONDED = 1 / 3  # of the neighbours' weight; if so much of it reads alike, the weather was real
 LONG_SPELL = 0.6  # of the standard errors that a brief one needs
+ODD_SITE, NO_SITE = (
+    2.0,
+    3.0,
+)  # usual biases from a reference, that few sites have, and that none has
 HEAVY_RAIN = 15.0  # mm a day
 EVENT_SIGMAS = 3.5  # the departure of another instrument that testifies to an event
 
@@ -38,6 +42,24 @@ def sigmas_needed(spell: Spell, sigmas: float) -> float:
 def is_cleared(spell: Spell, blame: float) -> bool:
     """Whether the fault is a neighbour's, or the neighbours had the same weather."""
     return blame <= INNOCENT or (spell.seconded > 2 * SECONDED and not spell.contradicted)
+
+
+def throughout(comparison: Comparison) -> tuple[float, bool] | None:
+    """The error of a sensor that is always far from its references, and whether that is proof.
+
+    Neighbours may lie in another climate, and a grid cell at another height. So it takes both a
+    reference for this very place, such as a predictor or the clear sky, and a second one.
+    """
+    known = [one for one in comparison.baselines if np.isfinite(one.reference.bias)]
+    if not known or np.isfinite(comparison.composite[0]).sum() <= 2 * WEATHER_DAYS:
+        return None
+    levels = np.array([np.median(one.expected[np.isfinite(one.residual)]) for one in known])
+    biases = levels / [one.reference.bias for one in known] * np.sign(np.median(levels))
+    if biases.min() < ODD_SITE / 1.5 or np.median(biases) < ODD_SITE:
+        return None
+    local = not all(one.reference.sensor for one in known)
+    sure = local and len(known) >= 2 and biases.min() >= ODD_SITE and biases.mean() >= NO_SITE
+    return float(np.median(levels)), bool(sure)
 
 
 def testimony(case: Case, spell: Spell, times: float = 1) -> Iterator[Variable]:

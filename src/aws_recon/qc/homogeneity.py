@@ -23,6 +23,7 @@ TELLING = 4.0  # log odds that a spell is the faulty side, if it drifts or the l
 MOST_BREAKS = 4  # that bend the seasonal fit; shorter faults are trimmed as outliers
 SOUND_PAUSE = 4.0  # clearly sound days that part two spells
 EARLY_DRIFT = 0.25  # the share of a drift in which it is too small to reject
+SUDDEN = 0.6  # of an error, that comes or goes from one week to the next
 AMPLE_DAYS = 120  # a shorter record has not shown how large its errors get
 
 
@@ -247,7 +248,10 @@ class Comparison:
         trend = np.maximum(time - time[start], 0) * moment[start] / norm[start]
         shift = np.where(np.arange(len(time)) >= len(time) - length, size, 0)
         # The seasons have been fitted with the break, so it may show a trend that began earlier.
-        onsets = [one.onset for one in self.breaks if one.holds(days[core])]
+        rise = np.median(error[-length:][:7]) - np.median(error[-length - 7 : -length + 1])
+        onsets = [
+            one.onset for one in self.breaks if rise < SUDDEN * size and one.holds(days[core])
+        ]
         if np.abs(error - trend).sum() < 0.95 * np.abs(error - shift).sum():
             onsets.append(int(days[low + start]))
         earlier = [day for day in onsets if day is not None and day < days[core.start]]
@@ -265,7 +269,7 @@ def _is_sudden(error: np.ndarray, days: np.ndarray, record: np.ndarray, size: fl
     changes = [
         np.median(error[own]) - np.median(error[other]) for own, other in edges if len(other)
     ]
-    return bool(changes) and all(change / size > 0.6 for change in changes)
+    return bool(changes) and all(change / size > SUDDEN for change in changes)
 
 
 def _closer(error: np.ndarray, size: np.ndarray | float) -> np.ndarray:

@@ -10,8 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import Field
 
+from aws_recon.core.entry import Variable
 from aws_recon.core.flags import Check
+from aws_recon.core.predictors import products_of
 from aws_recon.core.series import runs
+from aws_recon.core.station import Station
 from aws_recon.core.timeline import HOUR, Timeline
 from aws_recon.core.variables import HUMIDITY, PRESSURE, RADIATION, TEMPERATURE
 from aws_recon.qc.base import Case, Finding, Stage, Test
@@ -28,6 +31,7 @@ from aws_recon.qc.cycles import (
     daily_leads,
     daylight_lead,
     solar_days,
+    weather_lead,
     wrapped,
 )
 from aws_recon.qc.evidence import GUILTY, SURE_SIDE, is_cleared
@@ -38,6 +42,7 @@ from aws_recon.qc.scan import stretches
 EVIDENCE = 2.5  # summed gain in the daily correlation: about ten clear days with a 3 h error
 # Weather moves the air's cycle, so it takes so many hours, days and standard errors to time it.
 LEAST_BY_AIR, FEWEST_BY_AIR, SIGMAS = 1.7, 14, 5.0
+LEAST_BY_WEATHER = 3  # hours; a front may take so long to pass from one gauge to the next
 BUDDIES = 3
 
 
@@ -105,18 +110,23 @@ class Clock(Test):
 
     def _errors(self, case: Case) -> list[ClockError]:
         station = case.station
+        if not any(_measures(station, one) for one in (TEMPERATURE, HUMIDITY, RADIATION)):
+            return [] if case.stage == self.stage else list(_without_cycles(case))
         midnight = int(np.argmin(station.sun.height[:24])) - 24  # the step where day 0 starts
-        cycles = dict(cycles_of(station, midnight, [TEMPERATURE]))
+        air = TEMPERATURE if _measures(station, TEMPERATURE) else HUMIDITY
+        cycles = dict(cycles_of(station, midnight, [air]))
         daylight = daylight_lead(station, midnight)
         first_look = case.stage == self.stage
         found = [(*one, RADIATION.name) for one in self._by_daylight(daylight)]
         timed = len(found)
-        if cycle := cycles.get(TEMPERATURE.name):
-            by_air = self._gross(cycle) if first_look else self._resets(case, cycle, midnight)
+        if cycle := cycles.get(air.name):
+            by_air = (
+                self._gross(cycle) if first_look else self._resets(case, air.name, cycle, midnight)
+            )
             for days, lead, sure in by_air:
                 # Daylight tells the lead and the days more exactly.
                 if np.mean(np.abs(wrapped(daylight[days] - lead)) <= 1.5) < 0.5:
-                    found.append((days, lead, sure, TEMPERATURE.name))
+                    found.append((days, lead, sure, air.name))
         errors, found = [], found[0 if first_look else timed :]
         cycles |= cycles_of(station, midnight, [HUMIDITY, PRESSURE] if found else [])
         for days, lead, sure, finder in found:
@@ -158,18 +168,18 @@ class Clock(Test):
                 yield days, float(lead[0]), True
 
     def _resets(
-        self, case: Case, cycle: Cycle, midnight: int
+        self, case: Case, column: str, cycle: Cycle, midnight: int
     ) -> Iterator[tuple[slice, float, bool]]:
-        """Breaks in the timing of the temperature, against the sun and the nearest neighbours."""
-        own = case.passed[TEMPERATURE.name]
+        """Breaks in the timing of one sensor, against the sun and the nearest neighbours."""
+        own = case.passed[column]
         running = solar_days(np.isfinite(own), midnight).any(1)
         timings = [
             Reference(
                 "the sun", daily_leads(np.where(running, cycle.fit, np.nan)), bias=SITE_LAG / 2
             )
         ]
-        for buddy in case.references.buddies(TEMPERATURE.name)[:BUDDIES]:
-            fit = correlations(own, buddy.values[TEMPERATURE.name], midnight)
+        for buddy in case.references.buddies(column)[:BUDDIES]:
+            fit = correlations(own, buddy.values[column], midnight)
             timings.append(
                 Reference(buddy.place.id, daily_leads(fit), sensor=True, bias=SITE_LAG / 3)
             )
@@ -179,6 +189,29 @@ class Clock(Test):
             if clear and not is_cleared(spell, spell.blame):
                 sure = spell.side() >= SURE_SIDE and spell.blame >= GUILTY / 3
                 yield slice(spell.days[0], spell.days[-1] + 1), spell.size, sure
+
+
+def _measures(station: Station, variable: Variable) -> bool:
+    return variable.name in station.values and not np.isnan(station.values[variable.name]).all()
+
+
+def _without_cycles(case: Case) -> Iterator[ClockError]:
+    """A gauge, barometer or anemometer on its own is timed by the weather, over its whole record."""
+    references, variables = case.references, case.station.variables
+    for column in variables.leading(references.own.values):
+        if variables[column].circular:
+            continue
+        others = [one.values[column] for one in references.buddies(column)[:BUDDIES]]
+        others += [
+            references.modelled[n] for n in products_of(variables[column], references.modelled)
+        ]
+        leads = np.array(
+            [weather_lead(references.own.values[column], one, case.timeline) for one in others]
+        )
+        leads = leads[np.isfinite(leads)]
+        if len(leads) and (leads * np.sign(leads[0]) >= LEAST_BY_WEATHER).all():
+            sure = len(leads) >= 2 and np.ptp(leads) <= 2 and np.abs(leads).min() > LEAST_BY_WEATHER
+            yield ClockError(slice(None), float(np.median(leads)), bool(sure), (column,), ())
 
 
 def _described(case: Case, error: ClockError) -> str:

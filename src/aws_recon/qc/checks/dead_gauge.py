@@ -19,7 +19,7 @@ from aws_recon.qc.robust import by_day, daily_total, in_other_years, steps_of
 TRICKLE = 1.0  # mm a day, which a blocked funnel still lets through
 RAINY = 0.7  # mm expected, from which a dry day counts against the gauge
 DRY_WEATHER = 25  # days without such rain, which were dry even if the gauge was dead
-MARGIN = 5  # days rejected before the first rain that was missed, and after the last
+MARGIN = DRY_WEATHER // 2  # the most days rejected before the rain that was missed, and after it
 FEWEST_DAYS = 14  # one storm can miss one gauge
 MISSED_SHOWER = 0.03  # the least chance that a working gauge stays dry, whatever falls around it
 # References with the first skill prove nothing, and those with the second count in full.
@@ -40,15 +40,22 @@ class DrySpell:
     due: np.ndarray  # and the mm to expect
 
     def rainy_parts(self) -> Iterator["DrySpell"]:
-        """The days around the rain that was missed, without the dry weather beside them."""
-        total = self.due.cumsum()
-        slight = min(0.04 * total[-1], 6)  # mm, which a working gauge may well have missed
-        first, last = np.searchsorted(total, [slight, total[-1] - slight])
-        rainy = np.union1d([first, last], first + np.flatnonzero(self.surprises[first:last]))
+        """The days on which the gauge was more likely dead than not, less any dry season."""
+        first = _likely_onset(self.surprises)
+        last = len(self.days) - 1 - _likely_onset(self.surprises[::-1])
+        rainy = np.flatnonzero(self.due >= RAINY)
         for part in np.split(rainy, np.flatnonzero(np.diff(self.days[rainy]) > DRY_WEATHER) + 1):
-            first, last = self.days[part[[0, -1]]]
-            near = (self.days >= first - MARGIN) & (self.days <= last + MARGIN)
-            yield DrySpell(self.days[near], self.surprises[near], self.due[near])
+            if len(part):
+                start, end = self.days[part[[0, -1]]]
+                near = (self.days >= start - MARGIN) & (self.days <= end + MARGIN)
+                near[:first] = near[last + 1 :] = False
+                yield DrySpell(self.days[near], self.surprises[near], self.due[near])
+
+
+def _likely_onset(surprises: np.ndarray) -> int:
+    """The median of the day on which it died: until then it worked, and stayed dry by chance."""
+    odds = np.exp(surprises - surprises.cumsum()).cumsum()
+    return int(np.searchsorted(odds, odds[-1] / 2))
 
 
 class DeadGauge(GaugeTest):

@@ -9,7 +9,7 @@ from aws_recon.core.entry import Variable
 from aws_recon.core.flags import Check
 from aws_recon.core.variables import CALM, WIND_SPEED
 from aws_recon.qc.base import Case, Finding, Remedy, Stage, Test
-from aws_recon.qc.evidence import DOUBTFUL, doubt, is_brief, is_cleared, sigmas_needed
+from aws_recon.qc.evidence import DOUBTFUL, doubt, is_brief, is_cleared, sigmas_needed, throughout
 from aws_recon.qc.homogeneity import Comparison, Spell
 from aws_recon.qc.references import LEAST_FACTOR
 from aws_recon.qc.robust import envelope, steps_of
@@ -45,8 +45,13 @@ class Gain(Test):
         if case.follows_mean:
             return
         least = float(np.log(self.factor))
-        spells = case.references.by_day(case.column, least).spells(FEWEST_DAYS)
-        for spell in (*spells, *_in_strong_winds(case, least)):
+        comparison = case.references.by_day(case.column, least)
+        if found := throughout(comparison):
+            detail, remedy = _described(case, found[0])
+            # A summit has several times the wind of a valley, but no more sunshine than a clear sky.
+            sure = found[1] and case.variable.follows_sun
+            yield Finding(slice(None), sure, f"throughout, {detail}", remedy)
+        for spell in (*comparison.spells(FEWEST_DAYS), *_in_strong_winds(case, least)):
             strength = spell.sigmas / sigmas_needed(spell, self.sigmas)
             strength *= SWITCHED if _is_switched(spell) and not is_brief(spell) else 1
             if is_cleared(spell, spell.blame) or strength < DOUBTFUL:
@@ -54,8 +59,9 @@ class Gain(Test):
             if not (spell.witnessed or spell.sudden or _is_large(spell)):
                 continue
             why = doubt(case, spell, spell.blame) or _excuse(case, spell, strength)
-            detail, remedy = _described(case, spell)
+            detail, remedy = _described(case, spell.size)
             if spell.onset is not None:
+                detail, remedy = f"a drift, to {detail.partition(',')[0]}", []
                 early = steps_of(spell.onset, spell.days[0], case.timeline)
                 yield Finding(early, False, "the start of a drift, where it is still small")
             steps = steps_of(spell.days[0], spell.days[-1] + 1, case.timeline)
@@ -110,11 +116,10 @@ def _is_switched(spell: Spell) -> bool:
     return spell.sudden and not spell.open_ended and _is_large(spell)
 
 
-def _described(case: Case, spell: Spell) -> tuple[str, Remedy]:
-    detail = f"about {np.exp(spell.size):.2f} times the expected"
-    if spell.onset is not None:
-        return f"a drift, to {detail}", []
-    unit = min(WIND_UNITS, key=lambda name: abs(np.log(WIND_UNITS[name]) - spell.size))
-    if case.variable.is_a(WIND_SPEED) and abs(np.log(WIND_UNITS[unit]) - spell.size) < NEAR_UNIT:
+def _described(case: Case, size: float) -> tuple[str, Remedy]:
+    """`size` is the log of the factor."""
+    detail = f"about {np.exp(size):.2f} times the expected"
+    unit = min(WIND_UNITS, key=lambda name: abs(np.log(WIND_UNITS[name]) - size))
+    if case.variable.is_a(WIND_SPEED) and abs(np.log(WIND_UNITS[unit]) - size) < NEAR_UNIT:
         return f"{detail}, as if in {unit}", [{"multiply": round(1 / WIND_UNITS[unit], 4)}]
-    return detail, [{"multiply": float(f"{np.exp(-spell.size):.3g}")}]
+    return detail, [{"multiply": float(f"{np.exp(-size):.3g}")}]

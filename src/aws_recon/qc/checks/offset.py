@@ -11,8 +11,16 @@ from aws_recon.core.regressors import YEAR_DAYS
 from aws_recon.core.variables import HUMIDITY, PRESSURE, SATURATED
 from aws_recon.qc.base import Case, Finding, Stage, Test
 from aws_recon.qc.edges import Edges, Extent
-from aws_recon.qc.evidence import DOUBTFUL, SURE_SIDE, doubt, is_brief, is_cleared, sigmas_needed
-from aws_recon.qc.homogeneity import Spell
+from aws_recon.qc.evidence import (
+    DOUBTFUL,
+    SURE_SIDE,
+    doubt,
+    is_brief,
+    is_cleared,
+    sigmas_needed,
+    throughout,
+)
+from aws_recon.qc.homogeneity import Comparison, Spell
 from aws_recon.qc.robust import steps_of
 
 JUMP, PLAIN_JUMP = 1.0, 3.0  # log odds from which an edge counts as a jump, and as one on its own
@@ -43,6 +51,7 @@ class Offset(Test):
         comparison = case.references.by_day(case.column, self.size)
         if not comparison.baselines:
             return
+        yield from _always_off(case, comparison)
         edges = Edges(case, comparison)
         for spell, extent in [
             *((one, edges.of(one)) for one in comparison.spells()),
@@ -59,7 +68,7 @@ class Offset(Test):
         sigmas = spell.sigmas + lesser + greater / 3
         strength = sigmas / sigmas_needed(spell, self.sigmas)
         # A jump here is also one that the neighbour did not make, so it counts twice.
-        blame = spell.blame + (2 * (lesser + greater) if greater >= JUMP else max(jumps.sum(), -1))
+        blame = spell.blame + (lesser + greater) * (2 if greater >= JUMP else 1) - extent.alibi
         if strength < DOUBTFUL or is_cleared(spell, blame):
             return
         # From one day to the next, weather jumps too.
@@ -111,6 +120,16 @@ class Offset(Test):
         if not (spell.witnessed or abrupt):
             return "no neighbour or predictor can confirm it"
         return ""
+
+
+def _always_off(case: Case, comparison: Comparison) -> Iterator[Finding]:
+    if case.variable.thresholds.offset and (found := throughout(comparison)):
+        size, sure = found
+        detail = (
+            f"about {size:+.3g} {case.variable.units} throughout: check the position and height"
+        )
+        sure &= not case.variable.is_a(PRESSURE)  # the catalog's elevation is more often wrong
+        yield Finding(slice(None), sure, detail, [{"add": float(f"{-size:.2g}")}])
 
 
 def _is_gross(spell: Spell, times: float) -> bool:

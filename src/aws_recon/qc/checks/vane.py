@@ -14,7 +14,7 @@ from aws_recon.qc.bearings import (
     daily_angles,
     mirrored_spells,
 )
-from aws_recon.qc.evidence import DOUBTFUL, doubt, is_cleared
+from aws_recon.qc.evidence import DOUBTFUL, SURE_SIDE, doubt, is_cleared
 from aws_recon.qc.homogeneity import Comparison, Spell
 from aws_recon.qc.robust import steps_of
 
@@ -92,9 +92,11 @@ def _judged(case: Case, spell: Spell, comparison: Comparison) -> Iterator[Findin
     edges = _overnight_edges(error, spell.days)
     overnight = edges == 2
     # The station's own climate cannot tell a turned vane from a monsoon. Its edges can.
-    lasting = len(spell.days) >= LONGEST_REGIME
-    monsoon = abs(turn(spell.size, 0)) > BACKWARDS and np.ptp(spell.days) >= MONSOON_DAYS
-    plain = lasting and not monsoon and (overnight or spell.sigmas > (1.5 if edges else 2) * SIGMAS)
+    lasting, degrees = len(spell.days) >= LONGEST_REGIME, abs(turn(spell.size, 0))
+    monsoon = degrees > BACKWARDS and np.ptp(spell.days) >= MONSOON_DAYS
+    # Shifting winds may blur one edge of a fault. A monsoon has one sharp edge too, but reverses.
+    sharp = overnight or bool(edges and lasting and (spell.witnessed or degrees < BACKWARDS))
+    plain = lasting and not monsoon and (overnight or spell.sigmas > (1.5 if sharp else 2) * SIGMAS)
     if not (spell.witnessed or plain):
         return
     why = doubt(case, spell, blame, overnight)
@@ -102,25 +104,18 @@ def _judged(case: Case, spell: Spell, comparison: Comparison) -> Iterator[Findin
     habit = np.delete(alike, spell.days).sum() / max(np.isfinite(error).sum() - len(spell.days), 1)
     if habit > HABIT and not (lasting or overnight):
         return
-    if habit > PREVAILING:
+    if habit > PREVAILING and not (sharp and spell.astray() >= SURE_SIDE):
         why = why or "the wind is as much turned at other times, so that may be the site's own"
-    # A season has no sharp edge. A fault has two, but a spell of shifting wind may blur one.
-    large = abs(spell.size) >= SEASONAL_TURN
-    clear_cut = spell.witnessed and spell.sudden and (lasting or large)
-    if not (
-        why
-        or overnight
-        or clear_cut
-        or (edges and lasting and large and spell.sigmas > 1.5 * SIGMAS)
-    ):
+    clear_cut = spell.witnessed and spell.sudden and (lasting or degrees >= SEASONAL_TURN)
+    if not (why or sharp or clear_cut):
         why = "it may be a seasonal wind"
-    degrees = 5 * round(float(turn(spell.size, 0)) / 5)
-    detail = f"turned by about {degrees:+d}°"
+    rounded = 5 * round(float(turn(spell.size, 0)) / 5)
+    detail = f"turned by about {rounded:+d}°"
     yield Finding(
         steps_of(spell.days[0], spell.days[-1] + 1, case.timeline),
         not why and spell.sigmas >= SIGMAS,
         f"{detail}: {why}" if why else detail,
-        [{"rotate": -degrees}],
+        [{"rotate": -rounded}],
     )
 
 
