@@ -140,7 +140,7 @@ def weather_lead(values: np.ndarray, other: np.ndarray, timeline: Timeline) -> f
     own, theirs = (zeroed(one - daily_cycle_of(one, timeline)) for one in pair)
     if np.count_nonzero(np.diff(values[np.isfinite(pair[0])])) < FEWEST_CHANGES or not theirs.any():
         return np.nan
-    fit = np.array([own @ shifted(theirs, lead, 0) for lead in LEADS])
+    fit = np.array([own @ shifted(theirs, lead, 0) for lead in LEADS.tolist()])
     fit /= np.linalg.norm(own) * np.linalg.norm(theirs) + 1e-9
     return float(LEADS[fit.argmax()]) if fit.max() >= SAME_WEATHER else np.nan
 

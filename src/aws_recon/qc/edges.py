@@ -13,7 +13,7 @@ from aws_recon.core.series import moving_mean, zeroed
 from aws_recon.qc.base import Case
 from aws_recon.qc.evidence import is_brief
 from aws_recon.qc.homogeneity import Comparison, Spell
-from aws_recon.qc.jumps import ECHO, Jumps, changes
+from aws_recon.qc.jumps import ECHO, SPIKE, Jumps, changes
 from aws_recon.qc.robust import each_step, spread, steps_of
 from aws_recon.qc.scan import log_odds
 
@@ -43,6 +43,7 @@ class Edges:
         self.chance = CHANCE_DAILY if self.timeline.daily else CHANCE_HOURLY
         self.jumps = Jumps(case.references.own.anomaly(case.column), self.timeline.steps_per_day)
         self.steps, self.rarity = self.jumps.steps, self.jumps.rarity(comparison.least / 2)
+        self._pairs = list(self.jumps.pairs(comparison.least))
         unshared = case.references.by_step(case.column)[0]
         # The hours keep their shape, and each day takes its level from the homogeneity test.
         daily = each_step(comparison.composite[0], self.timeline)
@@ -69,13 +70,28 @@ class Edges:
         stop, out, after = self._edge(low, high, size, -1, rough)
         return Extent(self.steps[first:stop], (into, out), before + after)
 
+    def is_round_the_clock(self, spell: Spell, extent: Extent) -> bool:
+        """Whether it shows at most times of day. Frost hollows and sea breezes keep their hours."""
+        low, high = np.searchsorted(self.steps, extent.steps[[0, -1]])
+        hours = self.steps[low : high + 1] % self.timeline.steps_per_day
+        counts = np.bincount(hours)
+        means = np.bincount(hours, self.error[low : high + 1])[counts > 0] / counts[counts > 0]
+        return bool(np.mean(means / spell.size < 1 / 3) < 1 / 4)
+
+    def dropouts(self) -> Iterator[tuple[np.ndarray, float]]:
+        """From four steps to two days between jumps that nothing else shows, and their size."""
+        for first, stop, size in self._pairs:
+            into, out = self._odds(first, first + 1, size), self._odds(stop, stop + 1, -size)
+            if SPIKE < stop - first < 2 * self.timeline.steps_per_day and min(into, out) > 0:
+                yield self.steps[first:stop], size
+
     def pairs(self) -> Iterator[tuple[Spell, Extent]]:
         """Spells between a jump that weather hardly makes and the same jump back.
 
         They are all that shows of a small offset at a station without neighbours or predictors.
         """
         error, usual = self.comparison.composite
-        for first, stop, size in self.jumps.pairs(self.comparison.least):
+        for first, stop, size in self._pairs:
             days = np.unique(self.steps[first:stop] // self.timeline.steps_per_day)
             days = days[np.isfinite(error[days])]
             if len(days) < 2:

@@ -12,6 +12,7 @@ from aws_recon.core.entry import Variable
 from aws_recon.core.variables import RAIN, WIND_SPEED
 from aws_recon.qc.base import Case
 from aws_recon.qc.homogeneity import Comparison, Spell
+from aws_recon.qc.rainfall import blend
 from aws_recon.qc.robust import daily_total
 
 GUILTY = 3.0  # log odds from which a station is blamed rather than its neighbour
@@ -25,8 +26,10 @@ ODD_SITE, NO_SITE = (
     2.0,
     3.0,
 )  # usual biases from a reference, that few sites have, and that none has
-HEAVY_RAIN = 15.0  # mm a day
+HEAVY_RAIN, RAINY_SPELL = 15.0, 5.0  # mm a day
+WETTER = 2.0  # times its usual share of the references' rain, in a rainy spell of its own
 EVENT_SIGMAS = 3.5  # the departure of another instrument that testifies to an event
+PLAIN = 1.5  # times that, where the spell comes and goes with jumps
 
 
 def is_brief(spell: Spell) -> bool:
@@ -62,33 +65,31 @@ def throughout(comparison: Comparison) -> tuple[float, bool] | None:
     return float(np.median(levels)), bool(sure)
 
 
-def testimony(case: Case, spell: Spell, times: float = 1) -> Iterator[Variable]:
-    """The station's other variables that depart on the same days and no others.
+def testimony(case: Case, days: np.ndarray, error: float, times: float = 1) -> Iterator[Variable]:
+    """The station's other variables that depart on the same `days` and no others.
 
-    Over months two sensors may well be faulty at once, so only the partner counts there, and only
-    if it departs the way that weather would move it. `times` asks for so much more of a departure.
+    The partner counts only if it departs the way that weather would, given this sensor's `error`.
+    `times` asks for so much more of a departure.
     """
     references, variables = case.references, case.station.variables
     partner, rate = case.variable.thresholds.partner or ("", 0)
-    first, stop = spell.days[0], spell.days[-1] + 1
+    first, stop = days[0], days[-1] + 1
     reach = np.clip(stop - first, 5, 30)
     for column in variables.leading(references.own.anomalies):
         other = variables[column]
         if other.name == case.variable.name or not other.weather:
-            continue
-        if other.name != partner and not is_brief(spell):
             continue
         comparison = references.by_day(column)
         # The closest reference shows a local event, and the station's own a widespread one.
         closest = sorted(comparison.baselines, key=lambda one: one.noise)[:1]
         own = [one for one in comparison.baselines if not one.reference.sensor][-1:]
         for baseline in {*closest, *own}:
-            size, noise = baseline.departure(spell.days)
+            size, noise = baseline.departure(days)
             if not abs(size) >= times * max(EVENT_SIGMAS * noise, comparison.least / 2):
-                size, noise = _peak(baseline.residual[spell.days]), 1.5 * baseline.noise
+                size, noise = _peak(baseline.residual[days]), 1.5 * baseline.noise
             if not abs(size) >= times * max(EVENT_SIGMAS * noise, comparison.least / 2):
                 continue
-            if other.name == partner and size * rate * spell.size < 0:
+            if other.name == partner and size * rate * error < 0:
                 continue
             sides = (
                 baseline.residual[max(first - reach, 0) : first],
@@ -107,13 +108,26 @@ def _peak(residuals: np.ndarray) -> float:
     return float(max(np.quantile(known, [0.25, 0.75]), key=abs)) if len(known) >= 3 else np.nan
 
 
-def _rained(case: Case, spell: Spell) -> bool:
-    """Whether days of rain explain it: they are dull, and move each sensor as a squall does."""
-    way = -1 if case.variable.follows_sun else case.variable.thresholds.squall
-    if RAIN.name not in case.passed or not is_brief(spell) or spell.size * way <= 0:
+def is_wet(case: Case, spell: Spell) -> bool:
+    """Whether the station had heavy rain or, for longer, rain that its references lacked."""
+    if RAIN.name not in case.references.own.values:
         return False
-    rain = daily_total(case.passed[RAIN.name], case.timeline)[spell.days]
-    return bool(np.nansum(rain) >= HEAVY_RAIN * len(rain))
+    rain = daily_total(case.passed[RAIN.name], case.timeline)
+    during = np.nansum(rain[spell.days]) / len(spell.days)
+    if during < RAINY_SPELL or (is_brief(spell) and during >= HEAVY_RAIN):
+        return bool(during >= RAINY_SPELL)
+    references = case.references.rain(RAIN.name)
+    elsewhere = blend(references)[0] if references else np.full(len(rain), np.nan)
+    # Without references, the rest of the record stands for them. 1 mm keeps a dry spell finite.
+    if np.isnan(elsewhere[spell.days]).mean() > 0.5:
+        elsewhere = np.zeros(len(rain))
+    both, inside = np.isfinite(rain + elsewhere), np.isin(np.arange(len(rain)), spell.days)
+    shares = [
+        (rain[days].sum() + days.sum()) / (elsewhere[days].sum() + days.sum())
+        for days in (both & inside, both & ~inside)
+        if days.any()
+    ]
+    return len(shares) == 2 and bool(shares[0] >= WETTER * shares[1])
 
 
 def doubt(case: Case, spell: Spell, blame: float, abrupt: bool = False) -> str:
@@ -125,17 +139,22 @@ def doubt(case: Case, spell: Spell, blame: float, abrupt: bool = False) -> str:
         return "either this station or its neighbour is wrong"
     if spell.side() < SURE_SIDE:
         return "a break, of which either side may be wrong: list a move or new sensor in `breaks`"
-    if _rained(case, spell):
+    # Days of rain are dull, and move each sensor as a squall does.
+    way = -1 if case.variable.follows_sun else case.variable.thresholds.squall
+    if spell.size * way > 0 and is_wet(case, spell):
         return "heavy rain fell, so it may be weather"
     if not abrupt and spell.seconded and (spell.seconded >= SECONDED or is_brief(spell)):
         return "a neighbour shows it too, so it may be weather"
-    if abrupt and not is_brief(spell):
-        return ""
-    witnesses = list(testimony(case, spell))
-    if abrupt and witnesses:
+    witnesses, partner = (
+        list(testimony(case, spell.days, spell.size)),
+        (case.variable.thresholds.partner or ("",))[0],
+    )
+    if len(witnesses) == 1 and not is_brief(spell):
+        # Over months two sensors may well be faulty at once, and two in one probe on the same day.
+        witnesses = [one for one in witnesses if one.name == partner and not abrupt]
+    elif abrupt and witnesses and is_brief(spell):
         # A föhn or a cold surge is abrupt too. It is plain in the partner, the wind or one of two.
-        partner = (case.variable.thresholds.partner or ("",))[0]
-        plain = testimony(case, spell, times=2)
+        plain = testimony(case, spell.days, spell.size, PLAIN)
         witnesses = [
             one for one in plain if len(witnesses) > 1 or one.name in (partner, WIND_SPEED.name)
         ]

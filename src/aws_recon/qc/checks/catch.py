@@ -7,6 +7,7 @@ from pydantic import Field
 
 from aws_recon.core.flags import Check
 from aws_recon.qc.base import Case, Finding, GaugeTest, Remedy, Stage
+from aws_recon.qc.evidence import testimony
 from aws_recon.qc.rainfall import WET_DAY, RainReference, blend
 from aws_recon.qc.robust import daily_total, running_median, spread, steps_of
 from aws_recon.qc.scan import log_odds, stretches
@@ -135,6 +136,8 @@ def _judged(
         daily = daily_total(case.values, case.timeline)[days]
         unreal = np.median(daily[daily > 0]) > HEAVY_DAY
         sure = witnesses >= 2 or (extreme and bool(changes) and (witnesses or unreal))
+        # A rainy spell of its own also dims, cools or wets the air at the station.
+        sure = sure and (unreal or not any(testimony(case, np.flatnonzero(during), size)))
     else:  # a drought thins the rain too, but does not make the bucket smaller
         sure = witnesses >= 2 or (extreme and share > 0.9) or (finer and (extreme or bool(changes)))
     # A blocked funnel loses whole tips, so no factor undoes it.

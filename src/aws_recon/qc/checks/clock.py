@@ -110,23 +110,20 @@ class Clock(Test):
 
     def _errors(self, case: Case) -> list[ClockError]:
         station = case.station
-        if not any(_measures(station, one) for one in (TEMPERATURE, HUMIDITY, RADIATION)):
+        if not (_measures(station, TEMPERATURE) or _measures(station, RADIATION)):
             return [] if case.stage == self.stage else list(_without_cycles(case))
         midnight = int(np.argmin(station.sun.height[:24])) - 24  # the step where day 0 starts
-        air = TEMPERATURE if _measures(station, TEMPERATURE) else HUMIDITY
-        cycles = dict(cycles_of(station, midnight, [air]))
+        cycles = dict(cycles_of(station, midnight, [TEMPERATURE]))
         daylight = daylight_lead(station, midnight)
         first_look = case.stage == self.stage
         found = [(*one, RADIATION.name) for one in self._by_daylight(daylight)]
         timed = len(found)
-        if cycle := cycles.get(air.name):
-            by_air = (
-                self._gross(cycle) if first_look else self._resets(case, air.name, cycle, midnight)
-            )
+        if cycle := cycles.get(TEMPERATURE.name):
+            by_air = self._gross(cycle) if first_look else self._resets(case, cycle, midnight)
             for days, lead, sure in by_air:
                 # Daylight tells the lead and the days more exactly.
                 if np.mean(np.abs(wrapped(daylight[days] - lead)) <= 1.5) < 0.5:
-                    found.append((days, lead, sure, air.name))
+                    found.append((days, lead, sure, TEMPERATURE.name))
         errors, found = [], found[0 if first_look else timed :]
         cycles |= cycles_of(station, midnight, [HUMIDITY, PRESSURE] if found else [])
         for days, lead, sure, finder in found:
@@ -168,18 +165,18 @@ class Clock(Test):
                 yield days, float(lead[0]), True
 
     def _resets(
-        self, case: Case, column: str, cycle: Cycle, midnight: int
+        self, case: Case, cycle: Cycle, midnight: int
     ) -> Iterator[tuple[slice, float, bool]]:
-        """Breaks in the timing of one sensor, against the sun and the nearest neighbours."""
-        own = case.passed[column]
+        """Breaks in the timing of the temperature, against the sun and the nearest neighbours."""
+        own = case.passed[TEMPERATURE.name]
         running = solar_days(np.isfinite(own), midnight).any(1)
         timings = [
             Reference(
                 "the sun", daily_leads(np.where(running, cycle.fit, np.nan)), bias=SITE_LAG / 2
             )
         ]
-        for buddy in case.references.buddies(column)[:BUDDIES]:
-            fit = correlations(own, buddy.values[column], midnight)
+        for buddy in case.references.buddies(TEMPERATURE.name)[:BUDDIES]:
+            fit = correlations(own, buddy.values[TEMPERATURE.name], midnight)
             timings.append(
                 Reference(buddy.place.id, daily_leads(fit), sensor=True, bias=SITE_LAG / 3)
             )
@@ -196,7 +193,7 @@ def _measures(station: Station, variable: Variable) -> bool:
 
 
 def _without_cycles(case: Case) -> Iterator[ClockError]:
-    """A gauge, barometer or anemometer on its own is timed by the weather, over its whole record."""
+    """Without temperature and radiation, a station is timed by the weather of its whole record."""
     references, variables = case.references, case.station.variables
     for column in variables.leading(references.own.values):
         if variables[column].circular:

@@ -10,13 +10,16 @@ from aws_recon.core.flags import Check
 from aws_recon.core.series import moving_mean
 from aws_recon.core.variables import DAMP, HUMIDITY
 from aws_recon.qc.base import Case, Finding, GaugeTest, Stage
+from aws_recon.qc.rainfall import WET_DAY
 from aws_recon.qc.robust import by_day, daily_total, each_step
+from aws_recon.qc.scan import stretches
 
 WINDOW = 15  # days
 LONGEST_STORM = 6  # days in the window; a stalled storm may soak one gauge alone for so many
 DRY_AIR = 65.0  # %; heavy rain brings the air far closer to saturation
 RARE_CODES = (888, 888.8, 999, 999.9, 999.99)  # no gauge catches exactly these
 COMMON_CODES = (88.8, 99, 99.9, 99.99)  # these are real amounts too, unless they keep recurring
+PUNCTUAL_DAYS = 20  # in a row with rain at one hour; even equatorial showers are not so regular
 LONE_PEAK = 4.0  # times the next wettest day of a gauge without references
 
 
@@ -34,6 +37,7 @@ class ExcessRain(GaugeTest):
         timeline, wet = case.timeline, case.caught > 0
         own, references = daily_total(case.caught, timeline), case.references.rain(case.column)
         humidity = _humidity_in_rain(case)
+        yield from _sprinkled(case)
         if not references:
             second = np.sort(np.nan_to_num(own))[-2:][0]
             peak = (own >= self.total) & (own > LONE_PEAK * second) & ~(humidity >= DAMP)
@@ -68,6 +72,19 @@ class Code(GaugeTest):
             similar = np.count_nonzero(np.abs(values - code) < code / 4) - found.sum()
             if code in RARE_CODES or found.sum() >= 3 + similar / 2:
                 yield Finding(found, detail=f"read {code:g}: list it under `missing` for its files")
+
+
+def _sprinkled(case: Case) -> Iterator[Finding]:
+    """Rain at the same hour on nearly every day for weeks."""
+    if case.timeline.coarse:
+        return
+    rows = by_day(case.values, case.timeline)
+    wet = rows >= WET_DAY
+    for hour in np.flatnonzero(wet.sum(0) >= PUNCTUAL_DAYS):
+        scores = np.where(wet[:, hour], 1, np.where(np.isnan(rows[:, hour]), 0, -3))
+        for _, days in stretches(scores, PUNCTUAL_DAYS):
+            steps = (days.start + np.flatnonzero(wet[days, hour])) * rows.shape[1] + hour
+            yield Finding(steps, False, "rain at the same hour every day: is there a sprinkler?")
 
 
 def _in_window(daily: np.ndarray) -> np.ndarray:

@@ -7,12 +7,13 @@ from pydantic import Field
 
 from aws_recon.core.entry import Variable
 from aws_recon.core.flags import Check
-from aws_recon.core.variables import CALM, WIND_SPEED
+from aws_recon.core.variables import CALM, HUMIDITY, TEMPERATURE, WIND_SPEED
 from aws_recon.qc.base import Case, Finding, Remedy, Stage, Test
 from aws_recon.qc.evidence import DOUBTFUL, doubt, is_brief, is_cleared, sigmas_needed, throughout
 from aws_recon.qc.homogeneity import Comparison, Spell
 from aws_recon.qc.references import LEAST_FACTOR
 from aws_recon.qc.robust import envelope, steps_of
+from aws_recon.qc.swings import wrong_swings
 
 FEWEST_DAYS = 7
 BEYOND_WEATHER = 3.0  # times the expected wind or sunshine, which no week of weather brings
@@ -39,16 +40,19 @@ class Gain(Test):
 
     @staticmethod
     def applies_to(variable: Variable) -> bool:
-        return variable.thresholds.proportional
+        return variable.thresholds.proportional or variable.is_a(TEMPERATURE, HUMIDITY)
 
     def find(self, case: Case) -> Iterator[Finding]:
         if case.follows_mean:
+            return
+        if not case.variable.thresholds.proportional:
+            yield from () if case.timeline.coarse else wrong_swings(case)
             return
         least = float(np.log(self.factor))
         comparison = case.references.by_day(case.column, least)
         if found := throughout(comparison):
             detail, remedy = _described(case, found[0])
-            # A summit has several times the wind of a valley, but no more sunshine than a clear sky.
+            # A summit has several times the wind of a valley, but only the sunshine of a clear sky.
             sure = found[1] and case.variable.follows_sun
             yield Finding(slice(None), sure, f"throughout, {detail}", remedy)
         for spell in (*comparison.spells(FEWEST_DAYS), *_in_strong_winds(case, least)):
@@ -89,6 +93,12 @@ def _excuse(case: Case, spell: Spell, strength: float) -> str:
         return ""
     if is_brief(spell) and not spell.contradicted:
         return "no neighbour contradicts it, so it may be weather"
+    if (
+        is_brief(spell)
+        and not case.variable.follows_sun
+        and -np.log(BEYOND_WEATHER) < spell.size < 0
+    ):
+        return "a cold pool may keep the wind from one site"
     if not (spell.witnessed or _is_plain(case, spell)):
         return "no neighbour or predictor can confirm it"
     clear_cut = spell.sudden and spell.onset is None and strength >= EXPOSED and not is_brief(spell)

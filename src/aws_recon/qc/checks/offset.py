@@ -26,6 +26,7 @@ from aws_recon.qc.robust import steps_of
 JUMP, PLAIN_JUMP = 1.0, 3.0  # log odds from which an edge counts as a jump, and as one on its own
 GRADUAL = 1.5  # least offsets, which a season may bring to one site by degrees
 BEYOND_WEATHER = 12  # least offsets: 24 °C, which no cold pool or föhn keeps up for days
+DROPOUT = 7  # likewise: 14 °C, by which no weather jumps in an hour and back again in another
 NEW_SITE = 270, 3  # days, and least offsets: a longer and smaller step may be a move
 NEARER = -0.5  # log odds from which a spell's level suits the references better than the rest's
 FOG_DAYS = 14  # the longest that one station may be saturated while its references are not
@@ -58,10 +59,15 @@ class Offset(Test):
             *edges.pairs(),
         ]:
             if len(extent.steps) >= 2 and not _is_fog(case, spell, extent.steps):
-                yield from self._judged(case, spell, extent, abs(spell.size) / comparison.least)
+                yield from self._judged(case, spell, extent, edges)
+        if case.variable.thresholds.offset and not case.timeline.coarse:
+            for steps, size in edges.dropouts():
+                if (times := abs(size) / comparison.least) >= DROPOUT / 2:
+                    detail = f"jumps by {size:+.3g} {case.variable.units}, and back"
+                    yield Finding(steps, times >= DROPOUT, detail)
 
-    def _judged(self, case: Case, spell: Spell, extent: Extent, times: float) -> Iterator[Finding]:
-        """`times` is the spell's size in least offsets."""
+    def _judged(self, case: Case, spell: Spell, extent: Extent, edges: Edges) -> Iterator[Finding]:
+        times = abs(spell.size) / edges.comparison.least
         jumps = np.nan_to_num(extent.jumps, neginf=0)
         # One jump may be a front or a squall, so the lesser counts most.
         lesser, greater = np.sort(np.maximum(jumps, 0))
@@ -80,6 +86,8 @@ class Offset(Test):
         if not spell.witnessed and greater < JUMP and not _is_gross(spell, times) and seasonal:
             return
         why = why or self._excuse(case, spell, extent, times, sigmas)
+        if not why and is_brief(spell) and not edges.is_round_the_clock(spell, extent):
+            why = "it shows at some hours only, so it may be weather"
         sure = not why and strength >= 1 and (len(spell.days) >= 3 or times >= 2)
 
         size = f"{spell.size:+.3g} {case.variable.units}"

@@ -17,7 +17,7 @@ from aws_recon.qc.thresholds import least_spike
 WIDTHS = (1, 2, 3)
 BEYOND_WEATHER = 3.0  # times the size: what not even a squall does
 STIRRED = 0.5  # of another sensor's least spike: a change that testifies to an event
-SHOWER = 2.0  # mm in a step, likewise
+SHOWER, FRESHENING = 2.0, 5.0  # mm in a step, and m/s of wind, likewise
 GALE = 24.5  # m/s, Beaufort 10
 EYE = 24.0  # likewise, the fall of pressure in the eye of a cyclone: 60 hPa
 NEAR = 3  # steps; a value further off says little about this one
@@ -158,7 +158,8 @@ def _event(
             changes = rows[1:-1] - rows[0]
             # A heat burst dries the air, and a squall cools and wets it. A glitch need not.
             along = changes * signs * np.sign(rate) if other.name == partner else np.abs(changes)
-            stirred |= (along >= STIRRED * other.thresholds.spike).any(0)
+            least = FRESHENING if other.is_a(WIND_SPEED) else STIRRED * other.thresholds.spike
+            stirred |= (along >= least).any(0)
             if other.is_a(WIND_SPEED) and variable.is_a(PRESSURE):  # the eye passes within hours
                 gale |= (rows >= GALE).any(0) & (signs < 0)
     return stirred | gale, gale

@@ -30,6 +30,7 @@ FEWEST = 6  # equal values
 LONGEST_GAP = 3  # days; equal values further apart are a coincidence
 TREMBLING_HOURS = 49
 STEADY_AIR_HOURS = 240
+STEADY_AIR = 1.0, 6.0  # °C over such a spell; with less, the thermometer may be stuck too
 GENTLE = 1.5  # % of humidity in a step; a sensor that was stuck resumes with more of a jump
 MELTING = 0.5  # °C from zero, where melting snow or freezing rain holds the air
 LONGEST_THAW = timedelta(days=2)
@@ -67,9 +68,15 @@ class Stuck(Test):
         slack = 1 + (case.follows_mean | (case.variable.is_a(HUMIDITY) & (levels >= DAMP)))
         moving = ~resting & (counts >= slack * _too_many(counts[~resting]))
         stuck = moving & (lasted >= slack * np.timedelta64(self.duration))
-        doubtful = np.zeros_like(stuck)
+        doubtful, dropped = np.zeros((2, len(stuck)), bool)
         if case.variable.thresholds.steady and len(counts):
             stuck &= counts >= _LONG_HABIT * np.quantile(counts, 0.9, method="lower")
+        if case.variable.thresholds.spike and not case.timeline.coarse:
+            # Weather that jumps does not then stand still, as a loose contact does.
+            around = values.take([starts - 1, ends + 1], mode="clip") - levels
+            apart = np.maximum(around.min(0), -around.max(0))
+            dropped = ~resting & (counts >= FEWEST / 2) & (apart >= case.variable.thresholds.spike)
+            stuck |= dropped
         if case.variable.intermittent:
             stuck, doubtful = streaks(case, steps[starts], counts, levels)
         if rest:
@@ -81,7 +88,7 @@ class Stuck(Test):
                 stuck[run], doubtful[run] = not _is_ceiling(values, starts[run], ends[run]), True
         if case.variable.is_a(TEMPERATURE, DEW_POINT):
             melting = (np.abs(levels) <= MELTING) & (lasted < np.timedelta64(LONGEST_THAW))
-            for run in np.flatnonzero(stuck & melting):
+            for run in np.flatnonzero(stuck & melting & ~dropped):
                 stuck[run] = not is_damp(case, steps[starts[run] : ends[run] + 1], unknown=True)
                 doubtful[run] = True
         for run in np.flatnonzero(stuck | doubtful):
@@ -90,7 +97,7 @@ class Stuck(Test):
             for first, stop in zip(*runs(_trembling(case.variable, values)), strict=True):
                 foggy = case.variable.is_a(TEMPERATURE) and is_damp(case, steps[first:stop], False)
                 weather = foggy or case.variable.is_a(HUMIDITY)
-                sure = not (weather and _is_steady_air(case.variable, values, first, stop))
+                sure = not (weather and _is_steady_air(case, steps, first, stop))
                 yield Finding(steps[first:stop], sure)
             if case.variable.continuous:
                 yield from _straight_lines(case)
@@ -152,12 +159,18 @@ def _is_ceiling(values: np.ndarray, first: int, last: int) -> bool:
     return bool((beside <= level).all() and np.count_nonzero(around == level) >= FEWEST)
 
 
-def _is_steady_air(variable: Variable, values: np.ndarray, first: int, stop: int) -> bool:
-    """Whether a still spell may be fog or a dry air mass: it is brief, and has no sudden end."""
-    ends = values[max(first - 1, 0) : first + 1], values[stop - 1 : stop + 1]
-    sudden = variable.thresholds.offset or np.inf
+def _is_steady_air(case: Case, steps: np.ndarray, first: int, stop: int) -> bool:
+    """Whether a still spell may be fog or a dry air mass.
+
+    It is brief, and has no sudden end unless the thermometer shows air without a daily cycle.
+    """
+    ends = (case.values[steps[max(edge - 1, 0) : edge + 1]] for edge in (first, stop))
+    sudden = case.variable.thresholds.offset or np.inf
     gentle = all(len(end) == 2 and np.ptp(end) < sudden for end in ends)
-    return gentle and stop - first < STEADY_AIR_HOURS
+    if case.variable.is_a(HUMIDITY) and TEMPERATURE.name in case.passed:
+        air = case.passed[TEMPERATURE.name][steps[first:stop]]
+        gentle |= STEADY_AIR[0] < np.fmax.reduce(air) - np.fmin.reduce(air) < STEADY_AIR[1]
+    return bool(gentle and stop - first < STEADY_AIR_HOURS)
 
 
 def _straight_lines(case: Case) -> Iterator[Finding]:
