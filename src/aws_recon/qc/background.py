@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -18,6 +18,7 @@ _COVERED = 0.3  # the share of a sensor's steps that a usual predictor needs to 
 _WELL_COVERED = 0.9  # likewise a further one
 _WORTH_SHARPENING = 0.95  # the most that those may leave of the anomalies
 _RIDGE_PENALTY = 0.003  # for each step
+_seasons = lru_cache(1)(seasons)  # a network's stations share their timeline
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,7 @@ class Background:
 
     @cached_property
     def _calendar(self) -> list[np.ndarray]:
-        return [daily_cycle(self.station), seasons(self.station.timeline)]
+        return [daily_cycle(self.station), _seasons(self.station.timeline)]
 
     @cached_property
     def _modelled(self) -> Arrays:

@@ -96,34 +96,39 @@ class Baseline:
 
 def fit_baselines(references: Sequence[Reference], sound: np.ndarray) -> list[Baseline]:
     """On the `sound` days, for each reference series that has enough of them."""
-    fitted = (_baseline(reference, harmonics_of(len(sound)), sound) for reference in references)
+    fitted = (_baseline(reference, sound) for reference in references)
     return [baseline for baseline in fitted if baseline]
 
 
-@lru_cache(2)
 def harmonics_of(days: int) -> np.ndarray:
     """The annual and the semi-annual sine and cosine, as columns."""
     angle = 2 * np.pi * np.arange(days) / YEAR_DAYS
     return np.column_stack([wave(n * angle) for n in (1, 2) for wave in (np.sin, np.cos)])
 
 
-def _baseline(reference: Reference, seasons: np.ndarray, sound: np.ndarray) -> Baseline | None:
+@lru_cache(8)
+def _design(days: int, cuts: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The side of the `cuts` that each day is on, and columns for the seasons and for each side."""
+    sides = np.searchsorted(cuts, np.arange(days), "right")
+    return sides, np.column_stack([harmonics_of(days), sides[:, None] == np.arange(len(cuts) + 1)])
+
+
+def _baseline(reference: Reference, sound: np.ndarray) -> Baseline | None:
     """A ridge regression on the seasons, refitted without the days that stand out."""
-    difference, cuts = reference.difference, np.unique(reference.cuts)
+    difference, cuts = reference.difference, tuple(sorted(set(reference.cuts)))
     days = np.flatnonzero(sound & np.isfinite(difference))
     if len(days) < FEWEST_DAYS:
         return None
-    sides = np.searchsorted(cuts, np.arange(len(sound)), "right")
-    design = np.column_stack([seasons, sides[:, None] == np.arange(len(cuts) + 1)])
+    sides, design = _design(len(sound), cuts)
     penalty = np.diag(_penalty(reference, design.shape[1]))
-    rows, wanted = design[days], difference[days]
+    rows, wanted = design.take(days, 0), difference[days]
     left = wanted.copy()
-    for part in np.split(left, np.searchsorted(days, cuts)):  # views
-        part -= np.median(part) if len(part) else 0
+    for part in np.split(left, np.searchsorted(days, cuts)) if cuts else [left]:  # views
+        part -= np.partition(part, len(part) // 2)[len(part) // 2] if len(part) else 0
     gram, moment = rows.T @ rows + penalty, rows.T @ wanted
     for _ in range(3):
         far = np.abs(left) > 3 * spread(left)
-        outliers = rows[far]
+        outliers = rows.compress(far, 0)
         covariance = np.linalg.inv(gram - outliers.T @ outliers)
         coefficients = covariance @ (moment - outliers.T @ wanted[far])
         left = wanted - rows @ coefficients
@@ -139,7 +144,7 @@ def _baseline(reference: Reference, seasons: np.ndarray, sound: np.ndarray) -> B
         spread(left) * (2 if reference.smoothed else 1) * np.sqrt(1 + (SLOW_DAYS / len(days)) ** 2)
     )
     return Baseline(
-        reference, expected, seasons @ coefficients[:4], residual, noise, design, covariance
+        reference, expected, design[:, :4] @ coefficients[:4], residual, noise, design, covariance
     )
 
 

@@ -56,7 +56,7 @@ def throughout(comparison: Comparison) -> tuple[float, bool] | None:
     known = [one for one in comparison.baselines if np.isfinite(one.reference.bias)]
     if not known or np.isfinite(comparison.composite[0]).sum() <= 2 * WEATHER_DAYS:
         return None
-    levels = np.array([np.median(one.expected[np.isfinite(one.residual)]) for one in known])
+    levels = np.array([one.expected[np.isfinite(one.residual)].mean() for one in known])
     biases = levels / [one.reference.bias for one in known] * np.sign(np.median(levels))
     if biases.min() < ODD_SITE / 1.5 or np.median(biases) < ODD_SITE:
         return None

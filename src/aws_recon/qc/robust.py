@@ -90,8 +90,9 @@ def by_day(values: np.ndarray, timeline: Timeline, fill: float = np.nan) -> np.n
 def known_by_day(values: np.ndarray, timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:
     """`by_day` with 0 for a missing value, and likewise 1 for each value that is there."""
     rows = by_day(values, timeline)
-    known = np.isfinite(rows)
-    return np.where(known, rows, 0), known.astype(rows.dtype)
+    missing, rows = ~np.isfinite(rows), rows.copy()
+    rows[missing] = 0
+    return rows, (~missing).astype(rows.dtype)
 
 
 def daily_cycle_of(values: np.ndarray, timeline: Timeline) -> np.ndarray:

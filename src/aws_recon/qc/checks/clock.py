@@ -114,17 +114,17 @@ class Clock(Test):
             return [] if case.stage == self.stage else list(_without_cycles(case))
         midnight = int(np.argmin(station.sun.height[:24])) - 24  # the step where day 0 starts
         cycles = dict(cycles_of(station, midnight, [TEMPERATURE]))
-        daylight = daylight_lead(station, midnight)
-        first_look = case.stage == self.stage
-        found = [(*one, RADIATION.name) for one in self._by_daylight(daylight)]
-        timed = len(found)
+        first_look, by_air = case.stage == self.stage, []
         if cycle := cycles.get(TEMPERATURE.name):
-            by_air = self._gross(cycle) if first_look else self._resets(case, cycle, midnight)
-            for days, lead, sure in by_air:
-                # Daylight tells the lead and the days more exactly.
-                if np.mean(np.abs(wrapped(daylight[days] - lead)) <= 1.5) < 0.5:
-                    found.append((days, lead, sure, TEMPERATURE.name))
-        errors, found = [], found[0 if first_look else timed :]
+            by_air = [*(self._gross(cycle) if first_look else self._resets(case, cycle, midnight))]
+        if not (first_look or by_air):
+            return []
+        daylight, errors = daylight_lead(station, midnight), []
+        found = [(*one, RADIATION.name) for one in self._by_daylight(daylight) if first_look]
+        for days, lead, sure in by_air:
+            # Daylight tells the lead and the days more exactly.
+            if np.mean(np.abs(wrapped(daylight[days] - lead)) <= 1.5) < 0.5:
+                found.append((days, lead, sure, TEMPERATURE.name))
         cycles |= cycles_of(station, midnight, [HUMIDITY, PRESSURE] if found else [])
         for days, lead, sure, finder in found:
             votes = {name: cycle.vote(days, lead) for name, cycle in cycles.items()}

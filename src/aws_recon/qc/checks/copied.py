@@ -1,6 +1,7 @@
 """Stretches that repeat another part of the record, or another station's, value for value."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from aws_recon.core.entry import Variable
 from aws_recon.core.flags import Check
-from aws_recon.core.series import runs
+from aws_recon.core.series import runs, shifted
 from aws_recon.qc.base import Case, Finding, Stage, Test
 
 SEED = 6  # successive changes that must match before two stretches are compared in full
@@ -34,13 +35,13 @@ class Copied(Test):
         if case.follows_mean:
             return
         values = case.references.own.values[case.column]
-        surprise = _surprise(case, values)
+        surprise = cache(partial(_surprise, case, values))  # few records have a stretch to weigh
         least = SURPRISE_OF_RAIN if case.variable.intermittent else SURPRISE
         # A clear day's sunshine can be the next one's, to the last digit.
         shortest = case.timeline.steps_per_day * (3 if case.variable.follows_sun else 0.75)
-        for lag in _lags(values, surprise):
-            for span in _equal(values[lag:], values[:-lag], surprise[lag:], least, shortest):
-                yield from _judged(case, span, slice(span.start + lag, span.stop + lag))
+        for lag in _lags(values):
+            for span in _equal(values, shifted(values, lag), surprise, least, shortest):
+                yield from _judged(case, slice(span.start - lag, span.stop - lag), span)
         for buddy in case.references.buddies(case.column):
             if buddy.step != "same":  # a manual station should read as the logger beside it does
                 continue
@@ -50,15 +51,19 @@ class Copied(Test):
                 yield _shared(case, span, buddy.place.id)
 
 
-def _surprise(case: Case, values: np.ndarray) -> np.ndarray:
-    """For each step, minus the log of how often its change happens at that time of day.
-
-    Steps without news count for nothing: dry ones, and those that equal the one before.
-    """
+def _news(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The steps that are neither dry nor equal to the one before, and their changes."""
     steps = np.flatnonzero(np.isfinite(values))
-    change = np.diff(values[steps], prepend=values[steps[0]])
-    news = (change != 0) & (values[steps] != 0)
-    steps, change = steps[news], (values[steps] if case.variable.intermittent else change)[news]
+    known = values[steps]
+    change = np.diff(known)
+    news = (change != 0) & (known[1:] != 0)
+    return steps[1:][news], change[news]
+
+
+def _surprise(case: Case, values: np.ndarray) -> np.ndarray:
+    """For each step with `_news`, minus the log of how often it happens at that time of day."""
+    steps, change = _news(values)
+    change = values[steps] if case.variable.intermittent else change
     surprise = np.zeros(len(values), np.float32)
     if len(steps):
         hours = steps % case.timeline.steps_per_day * (not case.variable.intermittent)
@@ -67,9 +72,9 @@ def _surprise(case: Case, values: np.ndarray) -> np.ndarray:
     return surprise
 
 
-def _lags(values: np.ndarray, surprise: np.ndarray) -> np.ndarray:
+def _lags(values: np.ndarray) -> np.ndarray:
     """The distances at which `SEED` successive changes recur, the commonest first."""
-    steps = np.flatnonzero(surprise > 0)
+    steps = _news(values)[0]
     if len(steps) < 2 * SEED:
         return np.zeros(0, int)
     mixers = np.random.default_rng(0).integers(1, 2**62, SEED, np.uint64)
@@ -83,15 +88,22 @@ def _lags(values: np.ndarray, surprise: np.ndarray) -> np.ndarray:
 
 
 def _equal(
-    one: np.ndarray, other: np.ndarray, surprise: np.ndarray, least: float, shortest: float
+    one: np.ndarray,
+    other: np.ndarray,
+    surprise: Callable[[], np.ndarray],
+    least: float,
+    shortest: float,
 ) -> Iterator[slice]:
     """Where two series agree wherever both have a value, beyond chance."""
     same = one == other
     starts, stops = runs(same | np.isnan(one - other))
     long = stops - starts >= shortest
     ends = np.column_stack([starts[long], stops[long]])
-    evidence = np.add.reduceat(np.append(surprise * same, 0), ends.ravel())[::2]
-    for start, stop in ends[evidence >= least]:
+    # Dry spells and nights are alike anywhere, so most runs have no value that could surprise.
+    telling = np.add.reduceat(np.append(same & (one != 0), False), ends.ravel(), dtype=int)[::2]
+    for start, stop in ends[telling >= SEED / 2]:
+        if surprise()[start:stop] @ same[start:stop] < least:
+            continue
         if len(steps := start + np.flatnonzero(same[start:stop])) >= shortest:
             yield slice(steps[0], steps[-1] + 1)
 

@@ -9,7 +9,15 @@ from aws_recon.core.entry import Variable
 from aws_recon.core.flags import Check
 from aws_recon.core.variables import CALM, HUMIDITY, TEMPERATURE, WIND_SPEED
 from aws_recon.qc.base import Case, Finding, Remedy, Stage, Test
-from aws_recon.qc.evidence import DOUBTFUL, doubt, is_brief, is_cleared, sigmas_needed, throughout
+from aws_recon.qc.evidence import (
+    DOUBTFUL,
+    WEATHER_DAYS,
+    doubt,
+    is_brief,
+    is_cleared,
+    sigmas_needed,
+    throughout,
+)
 from aws_recon.qc.homogeneity import Comparison, Spell
 from aws_recon.qc.references import LEAST_FACTOR
 from aws_recon.qc.robust import envelope, steps_of
@@ -93,11 +101,8 @@ def _excuse(case: Case, spell: Spell, strength: float) -> str:
         return ""
     if is_brief(spell) and not spell.contradicted:
         return "no neighbour contradicts it, so it may be weather"
-    if (
-        is_brief(spell)
-        and not case.variable.follows_sun
-        and -np.log(BEYOND_WEATHER) < spell.size < 0
-    ):
+    lull = case.variable.is_a(WIND_SPEED) and -np.log(BEYOND_WEATHER) < spell.size < 0
+    if lull and np.ptp(spell.days) <= WEATHER_DAYS:
         return "a cold pool may keep the wind from one site"
     if not (spell.witnessed or _is_plain(case, spell)):
         return "no neighbour or predictor can confirm it"

@@ -134,14 +134,20 @@ def _switched(case: Case, convert: Conversion) -> Iterator[tuple[np.ndarray, boo
         ("jumps", case.column), lambda: _jumps(case)
     )
     low, high = case.variable.thresholds.plausible
-    if len(steps) < 6 or (not len(sudden) and low < values.min() and values.max() < high):
+    if len(steps) < 6:
         return
+    plausible = low < values.min() and values.max() < high
     before, after = values[:-2], values[2:]
     jump = np.abs(after[sudden] - before[sudden])
     # What is left of each jump if the values after it, or those before it, are converted.
+    left_by = [
+        np.abs(convert(one[sudden]) - other[sudden]) / jump
+        for one, other in ((after, before), (before, after))
+    ]
+    if plausible and not (np.array(left_by) < 1 / 3).any():
+        return
     into, out = np.ones((2, len(before)))
-    into[sudden] = np.abs(convert(after[sudden]) - before[sudden]) / jump
-    out[sudden] = np.abs(convert(before[sudden]) - after[sudden]) / jump
+    into[sudden], out[sudden] = left_by
     # A piece runs from one possible switch or long gap to the next.
     starts, stops = runs((np.minimum(into, out) < 0.9) | pauses)
     entered = [False, *(into[a:b].min() < 1 / 3 for a, b in zip(starts, stops, strict=True))]
