@@ -35,6 +35,7 @@ def test_pernambuco_original_files(pytestconfig):
     assert share_rejected(checked, RAIN, "A366", "2020-08", "2020-10") == 0  # the dry season
     assert share_rejected(checked, SUN, "A357", "2020", "2022") > 0.99
     assert checked[SUN].sel(station="A349").max() < 1500
+    assert share_rejected(checked, SPEED, "A309", "2021-09", "2022-07") > 0.5  # a worn bearing
     a329 = checked.sel(station="A329")
     assert (a329[f"{SPEED}_qc"] > 0).where(a329[f"{SPEED}_observed"] == 0).mean() > 0.7
 
@@ -65,3 +66,28 @@ def test_sound_records_are_kept_with_or_without_witnesses(shared, network):
         checked = quality_control(given, modelled)
         for column in given:
             assert np.sum(checked[f"{column}_verdict"] == 3) <= 0.002 * given[column].count()
+
+
+def a_year(shared, network, column, stations, start):
+    return (
+        opened(shared, network)[[column]]
+        .sel(station=stations, time=slice(start, None))
+        .isel(time=slice(8760))
+    )
+
+
+def test_a_drift_that_follows_the_seasons_of_a_lake(shared):
+    read = a_year(shared, "geneva", RH, ["lexplore", "pully"], "2020-07-27")
+    read[RH][0, 600:6060] -= np.linspace(0, 22, 5460)
+    checked = quality_control(read, opened(shared, "geneva", "predictors"))
+    assert (checked[f"{RH}_verdict"][0, 3330:6060] == 3).mean() > 0.85
+
+
+def test_the_onset_of_the_rains_is_no_offset(shared):
+    read = a_year(shared, "pernambuco", RH, ["A307", "A366", "A350", "A349"], "2020-12-28")
+    assert share_rejected(quality_control(read), RH, "A307", "2021", "2021") < 0.001
+
+
+def test_a_vane_beside_a_faulty_one_is_not_taken_for_mirrored(shared):
+    read = a_year(shared, "pernambuco", DIRECTION, ["A322", "A328", "A341", "A351"], "2021-10-25")
+    assert share_rejected(quality_control(read), DIRECTION, "A322", "2022", "2022") == 0

@@ -21,6 +21,7 @@ def wetter(humidity, share):
 
 EYE = 1 / (1 + ((np.arange(72) - 36) / 2) ** 2)
 FADING = np.linspace(1, 0, 120)
+NIGHTS = np.clip(np.cos((np.arange(288) - 1) * np.pi / 12) + 0.3, 0, 1)
 SHOWERS = np.random.default_rng(0).gamma(1, 10, 240).round(1)
 # Hours, and for each variable its values from those that it had.
 EVENTS = {
@@ -37,6 +38,27 @@ EVENTS = {
     "smoke": (
         336,
         {SUN: lambda x: x * (1 - 0.6 * ramp(336, 24)), T: lambda x: x - 3 * ramp(336, 24)},
+    ),
+    "frost hollow": (288, {T: lambda x: x - 12 * NIGHTS, SPEED: lambda x: x * (1 - NIGHTS) * 0.8}),
+    "wake low": (1, {P: lambda x: x - 6, SPEED: lambda x: x + 6.5}),
+    "a dull, cool month": (
+        960,
+        {T: lambda x: x - 4.5, RH: lambda x: wetter(x, 0.65), SUN: lambda x: 0.6 * x},
+    ),
+    "a month of its own rain": (
+        960,
+        {
+            SUN: lambda x: 0.6 * x,
+            RAIN: lambda x: x + np.tile(SHOWERS, 4) * (np.arange(960) % 23 == 0),
+        },
+    ),
+    "bora": (
+        96,
+        {
+            T: lambda x: 14 + SHOWERS[:96] / 15,
+            RH: lambda x: 30 + SHOWERS[:96] % 2,
+            SPEED: lambda x: x + 18,
+        },
     ),
     "harmattan": (240, {RH: lambda x: x * (1 - 0.8 * ramp(240, 12))}),
     "the eye of a cyclone": (

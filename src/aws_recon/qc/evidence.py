@@ -29,7 +29,7 @@ ODD_SITE, NO_SITE = (
 HEAVY_RAIN, RAINY_SPELL = 15.0, 5.0  # mm a day
 WETTER = 2.0  # times its usual share of the references' rain, in a rainy spell of its own
 EVENT_SIGMAS = 3.5  # the departure of another instrument that testifies to an event
-PLAIN = 1.5  # times that, where the spell comes and goes with jumps
+PLAIN = 1.5  # times that, for a brief spell between jumps, or the only witness of a long one
 
 
 def is_brief(spell: Spell) -> bool:
@@ -145,17 +145,13 @@ def doubt(case: Case, spell: Spell, blame: float, abrupt: bool = False) -> str:
         return "heavy rain fell, so it may be weather"
     if not abrupt and spell.seconded and (spell.seconded >= SECONDED or is_brief(spell)):
         return "a neighbour shows it too, so it may be weather"
-    witnesses, partner = (
-        list(testimony(case, spell.days, spell.size)),
-        (case.variable.thresholds.partner or ("",))[0],
-    )
-    if len(witnesses) == 1 and not is_brief(spell):
-        # Over months two sensors may well be faulty at once, and two in one probe on the same day.
-        witnesses = [one for one in witnesses if one.name == partner and not abrupt]
-    elif abrupt and witnesses and is_brief(spell):
+    partner = (case.variable.thresholds.partner or ("",))[0]
+    witnesses = list(testimony(case, spell.days, spell.size))
+    alone = witnesses[0].name if len(witnesses) == 1 else None
+    if abrupt and alone == partner and not is_brief(spell):  # one probe holds both, and may fail
+        return ""
+    if witnesses and (abrupt if is_brief(spell) else alone not in (None, partner)):
         # A föhn or a cold surge is abrupt too. It is plain in the partner, the wind or one of two.
-        plain = testimony(case, spell.days, spell.size, PLAIN)
-        witnesses = [
-            one for one in plain if len(witnesses) > 1 or one.name in (partner, WIND_SPEED.name)
-        ]
+        telling = not (alone and is_brief(spell)) or alone in (partner, WIND_SPEED.name)
+        witnesses = list(testimony(case, spell.days, spell.size, PLAIN)) if telling else []
     return f"{witnesses[0].long_name} departs too, so it may be weather" if witnesses else ""

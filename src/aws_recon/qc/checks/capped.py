@@ -44,9 +44,10 @@ class Capped(Test):
             spell = days[first : last + 1]
             depth = tops[first : last + 1, None] - rows[spell]
             at_top, below = depth <= band, (depth > band) & (depth <= 4 * band)
-            flat = (at_top.sum(1) >= FLAT_HOURS * day / 24).sum() >= FLAT_DAYS
-            flat &= len(spell) >= DRY_SPELL  # still weather can hold one level for a week
-            if flat and at_top.sum() >= PILE_UP * below.sum() / 3:
+            flat = spell[at_top.sum(1) >= FLAT_HOURS * day / 24]
+            # Still weather can hold one level for a week or two.
+            lasting = len(flat) >= FLAT_DAYS and flat[-1] - flat[0] + 1 >= DRY_SPELL
+            if lasting and at_top.sum() >= PILE_UP * below.sum() / 3:
                 steps = (spell[:, None] * day + np.arange(day))[at_top]
                 steps = steps[np.isfinite(case.values[steps])]
                 top = f"{np.median(tops[first : last + 1]):.0f} {case.variable.units}"

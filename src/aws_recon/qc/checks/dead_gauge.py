@@ -212,7 +212,9 @@ def _expected(
         wet = expit(weights @ rows)
         gradient = rows @ (~dry[used] - wet) - PRIOR_WEIGHT * (weights - PRIOR_LOGIT)
         curvature = (rows * wet * (1 - wet)) @ rows.T + PRIOR_WEIGHT * np.eye(2)
-        weights = weights + np.clip(np.linalg.solve(curvature, gradient), -1, 1)
+        weights = weights + (step := np.clip(np.linalg.solve(curvature, gradient), -1, 1))
+        if np.abs(step).max() < 0.01:
+            break
     surprises = -np.log(np.maximum(expit(-weights @ design), MISSED_SHOWER))
     # A lone downpour says little about the gauge's usual share, and 30 mm on both sides steady it.
     catch = (np.minimum(own, 5 * rain + 20)[used].sum() + 30) / (rain[used].sum() + 30)
