@@ -136,7 +136,7 @@ def test_a_sprinkler_is_suspect():
     assert (verdicts(quality_control(observations), RAIN)[watered] == 2).all()
 
 
-def test_a_dead_gauge_is_rejected_half_way_into_the_dry_weeks_beside_it():
+def test_a_gauge_that_died_in_dry_weeks_keeps_the_month_before():
     rain = np.round(np.random.default_rng(0).gamma(0.5, 12, 730) * (np.arange(730) % 3 < 2), 1)
     rain[300:320] = 0
     gauges = xr.concat(
@@ -148,8 +148,8 @@ def test_a_dead_gauge_is_rejected_half_way_into_the_dry_weeks_beside_it():
     )
     gauges[RAIN][0, 300:360] = 0
     gone = rejected(quality_control(gauges), RAIN)
-    assert gone[312:358].all()
-    assert not gone[:300].any()
+    assert gone[321:358].all()
+    assert not gone[:304].any()  # the first of the month, which goes whole
 
 
 def test_a_turned_vane_whose_end_lies_in_shifting_winds():
@@ -175,3 +175,17 @@ def test_the_weighted_median_and_the_spreads_against_their_definitions():
         else:
             assert np.isnan(middle)
     assert spreads(errors) == pytest.approx([spread(row) for row in errors])
+
+
+def test_a_storm_at_the_start_of_a_neighbours_fault_does_not_shift_the_blame():
+    noise = np.random.default_rng(1).normal(0, 1, (2, 8760))
+    humidity = days(365, mean=55, swing=-12, noise=1) + lfilter([1.5], [1, -0.98], noise[0])
+    humidity[4000:4024] += np.linspace(24, 0, 24)
+    pair = xr.concat(
+        [lone(latitude=46 + n / 100, relative_humidity=humidity + n * noise[1]) for n in (0, 1)],
+        "station",
+    ).assign_coords(station=["shore", "lake"])
+    pair[RH][1, 4000:4500] -= 24
+    checked = quality_control(pair)
+    assert not rejected(checked, RH).any()
+    assert rejected(checked, RH, 1)[4030:4500].all()

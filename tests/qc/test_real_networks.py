@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import xarray as xr
-from qc.cases import DIRECTION, RAIN, RH, SPEED, SUN
+from qc.cases import DIRECTION, RAIN, RH, SPEED, SUN, P, T, rejected
 
 from aws_recon import quality_control, read_observations
 
@@ -91,3 +91,31 @@ def test_the_onset_of_the_rains_is_no_offset(shared):
 def test_a_vane_beside_a_faulty_one_is_not_taken_for_mirrored(shared):
     read = a_year(shared, "pernambuco", DIRECTION, ["A322", "A328", "A341", "A351"], "2021-10-25")
     assert share_rejected(quality_control(read), DIRECTION, "A322", "2022", "2022") == 0
+
+
+def at_the_lake(shared, *columns, start):
+    read = opened(shared, "geneva")[list(columns)].sel(station=["pully", "lexplore"])
+    return read.sel(time=slice(start, None)).isel(time=slice(8760))
+
+
+def test_a_drift_through_nearly_a_whole_record_spares_the_weeks_after_it(shared):
+    read = at_the_lake(shared, T, start="2021-07-05")
+    read[T][0, 2700:8380] -= np.linspace(0, 5, 5680)
+    gone = rejected(quality_control(read, opened(shared, "geneva", "predictors")), T)
+    assert gone[5540:8370].mean() > 0.9
+    assert not gone[8400:].any()
+
+
+def test_a_clock_that_is_reset_in_dull_weather(shared):
+    read = at_the_lake(shared, T, start="2021-11-12")
+    read[T][0, 4292:5876] = np.roll(read[T].values[0, 4292:5876], 3)
+    gone = rejected(quality_control(read, opened(shared, "geneva", "predictors")), T)
+    assert gone[4292:5876].mean() > 0.9
+
+
+def test_another_sensors_odd_month_does_not_excuse_a_barometer(shared):
+    read = opened(shared, "geneva")[[T, RH, P]]
+    read[P].loc["pully", "2021-01-03T07":"2021-01-29T12"] -= 7.5
+    read[T].loc["pully", "2021-01-05":"2021-01-31"] -= 4
+    checked = quality_control(read, opened(shared, "geneva", "predictors"))
+    assert share_rejected(checked, P, "pully", "2021-01-04", "2021-01-28") > 0.99

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from aws_recon.core.entry import Variable
-from aws_recon.core.variables import RAIN, WIND_SPEED
+from aws_recon.core.variables import PRESSURE, RAIN, WIND_SPEED
 from aws_recon.qc.base import Case
 from aws_recon.qc.homogeneity import Comparison, Spell
 from aws_recon.qc.rainfall import blend
@@ -19,6 +19,7 @@ GUILTY = 3.0  # log odds from which a station is blamed rather than its neighbou
 INNOCENT = -1.0  # and below which it is not even suspect
 SURE_SIDE = 1.5  # log odds from which one side of a break is known to be the wrong one
 WEATHER_DAYS = 25  # a heat wave, a cold pool or a dust haze may last this long
+LOCAL_DAYS = 14  # and a föhn or a fog that a close neighbour lacks, this long
 DOUBTFUL = 0.85  # of the standard errors that reject a spell, from which it is suspect
 SECONDED = 1 / 3  # of the neighbours' weight; if so much of it reads alike, the weather was real
 LONG_SPELL = 0.6  # of the standard errors that a brief one needs
@@ -145,13 +146,25 @@ def doubt(case: Case, spell: Spell, blame: float, abrupt: bool = False) -> str:
         return "heavy rain fell, so it may be weather"
     if not abrupt and spell.seconded and (spell.seconded >= SECONDED or is_brief(spell)):
         return "a neighbour shows it too, so it may be weather"
-    partner = (case.variable.thresholds.partner or ("",))[0]
-    witnesses = list(testimony(case, spell.days, spell.size))
-    alone = witnesses[0].name if len(witnesses) == 1 else None
-    if abrupt and alone == partner and not is_brief(spell):  # one probe holds both, and may fail
-        return ""
-    if witnesses and (abrupt if is_brief(spell) else alone not in (None, partner)):
-        # A föhn or a cold surge is abrupt too. It is plain in the partner, the wind or one of two.
-        telling = not (alone and is_brief(spell)) or alone in (partner, WIND_SPEED.name)
-        witnesses = list(testimony(case, spell.days, spell.size, PLAIN)) if telling else []
+    witnesses = _witnesses(case, spell, abrupt)
     return f"{witnesses[0].long_name} departs too, so it may be weather" if witnesses else ""
+
+
+def _witnesses(case: Case, spell: Spell, abrupt: bool) -> list[Variable]:
+    """The other instruments whose testimony is enough to excuse the spell."""
+    partner = (case.variable.thresholds.partner or ("",))[0]
+    lasting = len(spell.days) > (LOCAL_DAYS if spell.contradicted else WEATHER_DAYS)
+
+    def heard(times: float) -> list[Variable]:
+        found = testimony(case, spell.days, spell.size, times)
+        # The pressure of weeks is that of a whole region, whatever one site's weather does.
+        return [w for w in found if not (lasting and PRESSURE.name in (w.name, case.variable.name))]
+
+    witnesses = heard(1)
+    alone = witnesses[0].name if len(witnesses) == 1 else None
+    if abrupt and lasting and alone == partner:  # one probe holds both, and may fail
+        return []
+    if abrupt and is_brief(spell):
+        # A föhn or a cold surge is abrupt too. It is plain in the partner, the wind or one of two.
+        return heard(PLAIN) if witnesses and alone in (None, partner, WIND_SPEED.name) else []
+    return witnesses if is_brief(spell) or alone in (None, partner) else heard(PLAIN)

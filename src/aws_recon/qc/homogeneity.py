@@ -222,8 +222,10 @@ class Comparison:
         if abs(size) < 0.75 * self.least or statistic < needed:
             return None
         faulty = np.zeros(len(sound), bool)
-        faulty[days[span]] = True
-        if self._side(days[span], days, trend) < 0 and len(days[span]) >= 2 * FEWEST_DAYS:
+        # The start of a drift is as good as sound, so it holds the seasons down.
+        wrong = days[span][int(EARLY_DRIFT * trend * len(days[span])) :]
+        faulty[wrong] = True
+        if self._side(wrong, days, trend) < 0 and len(wrong) >= 2 * FEWEST_DAYS:
             faulty[days], trend = ~faulty[days], False
         found = Break(faulty, statistic, int(days[span.start]) if trend else None)
         return found if len(days) - faulty.sum() >= 2 * FEWEST_DAYS else None

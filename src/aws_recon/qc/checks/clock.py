@@ -181,8 +181,9 @@ class Clock(Test):
                 Reference(buddy.place.id, daily_leads(fit), sensor=True, bias=SITE_LAG / 3)
             )
         for spell in Comparison.of(timings, max(self.hours, LEAST_BY_AIR)).spells(FEWEST_BY_AIR):
-            # A clock is reset from one day to the next.
-            clear = spell.sigmas >= SIGMAS and (spell.sudden or abs(spell.size) > SITE_LAG + 1)
+            # A clock is reset from one day to the next, which a few dull days may hide.
+            plain = abs(spell.size) > SITE_LAG + 1 or spell.sigmas >= 2 * SIGMAS
+            clear = spell.sigmas >= SIGMAS and (spell.sudden or plain)
             if clear and not is_cleared(spell, spell.blame):
                 sure = spell.side() >= SURE_SIDE and spell.blame >= GUILTY / 3
                 yield slice(spell.days[0], spell.days[-1] + 1), spell.size, sure

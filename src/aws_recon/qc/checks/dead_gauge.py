@@ -19,7 +19,7 @@ from aws_recon.qc.robust import by_day, daily_total, in_other_years, steps_of
 TRICKLE = 1.0  # mm a day, which a blocked funnel still lets through
 RAINY = 0.7  # mm expected, from which a dry day counts against the gauge
 DRY_WEATHER = 25  # days without such rain, which were dry even if the gauge was dead
-MARGIN = DRY_WEATHER // 2  # the most days rejected before the rain that was missed, and after it
+MARGIN = 5  # the most days rejected before the rain that was missed, and after it
 FEWEST_DAYS = 14  # one storm can miss one gauge
 MISSED_SHOWER = 0.03  # the least chance that a working gauge stays dry, whatever falls around it
 # References with the first skill prove nothing, and those with the second count in full.

@@ -13,6 +13,7 @@ from aws_recon.qc.base import Case, Finding, Stage, Test
 from aws_recon.qc.edges import Edges, Extent
 from aws_recon.qc.evidence import (
     DOUBTFUL,
+    LOCAL_DAYS,
     SURE_SIDE,
     doubt,
     is_brief,
@@ -29,7 +30,6 @@ BEYOND_WEATHER = 12  # least offsets: 24 °C, which no cold pool or föhn keeps 
 DROPOUT = 7  # likewise: 14 °C, by which no weather jumps in an hour and back again in another
 NEW_SITE = 270, 3  # days, and least offsets: a longer and smaller step may be a move
 NEARER = -0.5  # log odds from which a spell's level suits the references better than the rest's
-FOG_DAYS = 14  # the longest that one station may be saturated while its references are not
 
 
 class Offset(Test):
@@ -73,8 +73,10 @@ class Offset(Test):
         lesser, greater = np.sort(np.maximum(jumps, 0))
         sigmas = spell.sigmas + lesser + greater / 3
         strength = sigmas / sigmas_needed(spell, self.sigmas)
-        # A jump here is also one that the neighbour did not make, so it counts twice.
-        blame = spell.blame + (lesser + greater) * (2 if greater >= JUMP else 1) - extent.alibi
+        # A jump here is also one that the neighbour did not make, so it counts twice, unless
+        # the other end plainly has none.
+        twice = greater >= JUMP and jumps.min() >= -PLAIN_JUMP
+        blame = spell.blame + (lesser + greater) * (2 if twice else 1) - extent.alibi
         if strength < DOUBTFUL or is_cleared(spell, blame):
             return
         # From one day to the next, weather jumps too.
@@ -148,6 +150,6 @@ def _is_gross(spell: Spell, times: float) -> bool:
 def _is_fog(case: Case, spell: Spell, steps: np.ndarray) -> bool:
     """Fog, or the cold pool that holds it, may well cover one station only."""
     humidity, thresholds = case.passed.get(HUMIDITY.name), case.variable.thresholds
-    if humidity is None or not thresholds.partner or len(spell.days) > FOG_DAYS:
+    if humidity is None or not thresholds.partner or len(spell.days) > LOCAL_DAYS:
         return False
     return spell.size * thresholds.squall > 0 and bool((humidity[steps] >= SATURATED).mean() > 0.7)
