@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import xarray as xr
 from qc.cases import DIRECTION, RAIN, RH, SPEED, SUN, P, T, days, failed, lone, network, rejected
+from scipy.ndimage import uniform_filter1d
 from scipy.signal import lfilter
 
 from aws_recon import episodes, quality_control
@@ -187,5 +188,36 @@ def test_a_storm_at_the_start_of_a_neighbours_fault_does_not_shift_the_blame():
     ).assign_coords(station=["shore", "lake"])
     pair[RH][1, 4000:4500] -= 24
     checked = quality_control(pair)
-    assert not rejected(checked, RH).any()
-    assert rejected(checked, RH, 1)[4030:4500].all()
+    assert not rejected(checked, RH)[4000:4500].any()
+    assert (verdicts(checked, RH, 1)[4030:4500] >= 2).all()
+
+
+def test_a_barometer_with_a_blocked_port_follows_the_temperature():
+    observations, predictors = half_year(T, P)
+    air = observations[T].values[0, 1440:2880]
+    observations[P][0, 1440:2880] += 1.2 * (air - uniform_filter1d(air, 24))
+    gone = rejected(quality_control(observations, predictors), P)
+    assert gone[1440:2880].mean() > 0.9
+    assert gone.sum() < 1600
+
+
+def test_shade_in_the_afternoons_is_suspect():
+    observations, predictors = half_year(SUN)
+    shaded = (24 * np.arange(60, 140)[:, None] + np.arange(13, 16)).ravel()
+    observations[SUN][0, shaded] *= 0.2
+    checked = quality_control(observations, predictors)
+    assert (verdicts(checked, SUN)[shaded] == 2).mean() > 0.9
+    assert episodes(checked).detail.str.startswith("afternoons get").any()
+
+
+def test_iced_cups_are_suspect():
+    observations, predictors = half_year(SPEED)
+    observations[SPEED][0, 2400:2496] *= 0.08
+    assert (verdicts(quality_control(observations, predictors), SPEED)[2400:2496] >= 2).all()
+
+
+@pytest.mark.parametrize(("change", "gone"), [(lambda x: x + 12, False), (lambda x: x * 5, True)])
+def test_a_gale_without_lulls_is_no_wrong_unit(change, gone):
+    observations, predictors = half_year(SPEED)
+    observations[SPEED][0, 2400:2640] = change(observations[SPEED][0, 2400:2640])
+    assert rejected(quality_control(observations, predictors), SPEED)[2400:2640].any() == gone

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from aws_recon.core.entry import Variable
 from aws_recon.core.flags import Check
-from aws_recon.core.variables import CALM, HUMIDITY, TEMPERATURE, WIND_SPEED
+from aws_recon.core.series import runs
+from aws_recon.core.variables import CALM, HUMIDITY, PRESSURE, RADIATION, TEMPERATURE, WIND_SPEED
 from aws_recon.qc.base import Case, Finding, Remedy, Stage, Test
 from aws_recon.qc.evidence import (
     DOUBTFUL,
@@ -25,11 +26,13 @@ from aws_recon.qc.swings import wrong_swings
 
 FEWEST_DAYS = 7
 BEYOND_WEATHER = 3.0  # times the expected wind or sunshine, which no week of weather brings
+SMOTHERED = 0.2  # of the expected
 SEASONAL = 0.55, 1.5  # factors that an odd season may bring to one site
 REGIME_DAYS, REGIME_FACTOR = 50, 2.5  # the most that a stormy or a blocked spell lasts, and does
 EXPOSED = 1.75  # times the standard errors, that a smaller change in the wind needs
 SWITCHED = 1.25  # times the standard errors, that such a spell counts for
 STEADY = 0.2  # of the error, by which the brightest hours vary. Those of a cloudy season vary more.
+UNBROKEN = 0.7  # of its usual coefficient of variation, which a factor would not change
 STALLING = 0.1  # the share of calms from which a daily mean says little
 STALLED_DAYS = 15  # the strongest winds turn such cups more often than this
 WIND_UNITS = {"knots": 1.9438, "mph": 2.2369, "km/h": 3.6}  # in 1 m/s
@@ -48,13 +51,15 @@ class Gain(Test):
 
     @staticmethod
     def applies_to(variable: Variable) -> bool:
-        return variable.thresholds.proportional or variable.is_a(TEMPERATURE, HUMIDITY)
+        return variable.thresholds.proportional or variable.is_a(TEMPERATURE, HUMIDITY, PRESSURE)
 
     def find(self, case: Case) -> Iterator[Finding]:
         if case.follows_mean:
             return
-        if not case.variable.thresholds.proportional:
-            yield from () if case.timeline.coarse else wrong_swings(case)
+        proportional = case.variable.thresholds.proportional
+        if not case.timeline.coarse and (case.variable.is_a(RADIATION) or not proportional):
+            yield from wrong_swings(case)
+        if not proportional:
             return
         least = float(np.log(self.factor))
         comparison = case.references.by_day(case.column, least)
@@ -63,6 +68,7 @@ class Gain(Test):
             # A summit has several times the wind of a valley, but only the sunshine of a clear sky.
             sure = found[1] and case.variable.follows_sun
             yield Finding(slice(None), sure, f"throughout, {detail}", remedy)
+        yield from _smothered(case, comparison)
         for spell in (*comparison.spells(FEWEST_DAYS), *_in_strong_winds(case, least)):
             strength = spell.sigmas / sigmas_needed(spell, self.sigmas)
             strength *= SWITCHED if _is_switched(spell) and not is_brief(spell) else 1
@@ -81,6 +87,16 @@ class Gain(Test):
             yield Finding(steps, sure, f"{detail}: {why}" if why else detail, remedy)
 
 
+def _smothered(case: Case, comparison: Comparison) -> Iterator[Finding]:
+    """A few days of next to nothing: ice on the cups, or snow on the dome. Or a pool of fog."""
+    if not any(one.reference.independent for one in comparison.baselines):
+        return
+    for first, stop in zip(*runs(comparison.composite[0] <= np.log(SMOTHERED)), strict=True):
+        if 2 <= stop - first < FEWEST_DAYS:
+            detail = "a fraction of the expected for a few days: was it iced or covered?"
+            yield Finding(steps_of(first, stop, case.timeline), False, detail)
+
+
 def _in_strong_winds(case: Case, least: float) -> Iterator[Spell]:
     """Where stalling cups read too much. They lose light winds at random, but not the strongest."""
     read = case.station.values[case.column]
@@ -97,6 +113,8 @@ def _in_strong_winds(case: Case, least: float) -> Iterator[Spell]:
 
 def _excuse(case: Case, spell: Spell, strength: float) -> str:
     """What else than a fault may give a spell its shape, or ""."""
+    if is_brief(spell) and spell.size > 0 and _blows_without_lulls(case, spell):
+        return "it has no lulls, so it may be a wind through a gap or down a slope"
     if spell.size >= np.log(BEYOND_WEATHER):
         return ""
     if is_brief(spell) and not spell.contradicted:
@@ -110,6 +128,17 @@ def _excuse(case: Case, spell: Spell, strength: float) -> str:
     if not (case.variable.follows_sun or _is_large(spell) or clear_cut):
         return "it may be the season, or a change in shelter"
     return ""
+
+
+def _blows_without_lulls(case: Case, spell: Spell) -> bool:
+    if not case.variable.is_a(WIND_SPEED):
+        return False
+    steps = steps_of(spell.days[0], spell.days[-1] + 1, case.timeline)
+    during, besides = case.values[steps], np.delete(case.values, steps)
+    if not (besides > 0).any():
+        return False
+    own, usual = (np.nanstd(one) / np.nanmean(one) for one in (during, besides))
+    return bool(own < UNBROKEN * usual)
 
 
 def _is_large(spell: Spell) -> bool:

@@ -73,10 +73,10 @@ class Offset(Test):
         lesser, greater = np.sort(np.maximum(jumps, 0))
         sigmas = spell.sigmas + lesser + greater / 3
         strength = sigmas / sigmas_needed(spell, self.sigmas)
-        # A jump here is also one that the neighbour did not make, so it counts twice, unless
-        # the other end plainly has none.
-        twice = greater >= JUMP and jumps.min() >= -PLAIN_JUMP
-        blame = spell.blame + (lesser + greater) * (2 if twice else 1) - extent.alibi
+        # A jump here is also one that the neighbour did not make, so it counts twice. If
+        # the other end plainly has none, it may have been a storm.
+        weight = 0.5 if jumps.min() < -PLAIN_JUMP else 2 if greater >= JUMP else 1
+        blame = spell.blame + (lesser + greater) * weight - extent.alibi
         if strength < DOUBTFUL or is_cleared(spell, blame):
             return
         # From one day to the next, weather jumps too.
