@@ -71,7 +71,7 @@ def _swing(values: np.ndarray, station: Station) -> np.ndarray:
 
 
 def _lean(values: np.ndarray, station: Station) -> np.ndarray:
-    """The log of each day's sunshine after noon over that before it, if all its daylight is known."""
+    """The log of each whole day's sunshine after noon over that before it."""
     timeline = station.timeline
     sun = known_by_day(station.sun.top_of_atmosphere, timeline)[0]
     rows, known = known_by_day(values, timeline)
