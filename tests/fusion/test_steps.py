@@ -57,6 +57,13 @@ def test_a_maximum_comes_from_its_mean_and_how_fast_that_changes():
     assert error(filled, truth, LONG, f"{T}_max") < 0.1
 
 
+def test_an_edge_counts_by_how_large_errors_are_in_its_weather():
+    modelled = 2 * persistent(0, 4000, 3)
+    truth = network(air_temperature=modelled + np.exp(0.4 * modelled) * persistent(1, 4000, 20))
+    filled = fill(without(truth, SHORT), network(air_temperature=modelled))
+    assert error(filled, truth, SHORT) < 1.2  # with one size of error: 1.4
+
+
 def test_the_edges_tell_a_short_gap():
     truth = network(air_temperature=persistent(0, 4000, 50))
     assert error(fill(without(truth, SHORT)), truth, SHORT) < 0.25

@@ -138,7 +138,7 @@ def test_an_update_fits_only_where_the_released_model_no_longer_serves(tmp_path,
     updated(fill={"method": "fusion"}, exclude=[gap], period=["2023-07-01", "2023-10-31"])
     command("release", out, "v1")
     assert np.load(out / "releases/v1/models/SIM001.npz", allow_pickle=False)
-    assert updated(period=None) == {"SIM001": (90, True), "SIM002": (120, True)}
+    assert updated(period=None) == {"SIM001": (120, True), "SIM002": (130, True)}
     record = load(out)
     assert_kept(load(out / "releases" / "v1"), record)
     assert record.air_temperature.notnull().all() and record.precipitation.notnull().all()

@@ -53,7 +53,7 @@ def departures(
 def _conditioned(fit: Fit, row: int, spread: Spread, draws: range) -> np.ndarray:
     timeline, size, edges = fit.station.timeline, spread.deep.mean(0), fit.edges(row)
     known, unit = np.isfinite(fit.background.observed[row]), size * np.sqrt(fit.inflation[row])
-    errors = _without_gaps(spread.errors / unit, edges, timeline)
+    errors = _without_gaps(spread.errors / unit, edges, timeline) * (1 - spread.averaging)
     errors = _as_rough_as_weather(errors, unit, fit, row, spread)
     seed = crc32(fit.background.channels[row].variable.name.encode())  # stations share it
     slow = np.array([_slow_noise(timeline, [seed, draw]) for draw in draws])

@@ -7,7 +7,8 @@ from functools import cached_property, reduce
 import numpy as np
 
 from aws_recon.core.learned import Learned
-from aws_recon.core.series import moving_mean, root_mean_square, zeroed
+from aws_recon.core.ridge import ridge, standardised
+from aws_recon.core.series import moving_mean, root_mean_square, shifted, zeroed
 from aws_recon.core.station import Station
 from aws_recon.methods.fusion.background import Background, between_reports_of
 from aws_recon.methods.fusion.channels import Channel, daylight, evidence_rows
@@ -24,6 +25,8 @@ from aws_recon.methods.fusion.windows import (
 
 _DIFFUSE_LIGHT = 60  # W m-2 added to the sun's strength, as errors do not vanish at sunrise
 _PRIOR_STEPS = 30  # draw the error at each time of day towards that of the whole day
+_SMALL_ERROR = 0.3  # of the usual one, which keeps its log finite
+_PENALTY = 300.0  # in steps of unit variance
 _RIPPLE_HOURS = 2  # the depth in a gap over which the edges stop knowing better than the model
 
 
@@ -55,8 +58,11 @@ class Fit:
 
     @cached_property
     def scale(self) -> np.ndarray:
-        """The usual size of an error."""
-        return _usual_error(self.station, self.background.channels, self.errors, self.learned)
+        """The usual size of an error, at that hour and in such weather."""
+        channels = self.background.channels
+        usual = _usual_error(self.station, channels, self.errors, self.learned)
+        weather = self.out_of_fold[evidence_rows(channels)]
+        return usual * _by_weather(self.errors / usual, weather, self.learned / "by weather")
 
     @cached_property
     def least_variance(self) -> np.ndarray:
@@ -150,6 +156,18 @@ def _usual_error(
     shape[sunny] = station.sun.top_of_atmosphere + _DIFFUSE_LIGHT
     shape /= learned.keep("mean shape", shape.mean(1, keepdims=True))
     return shape * learned("error", root_mean_square, errors / shape)
+
+
+def _by_weather(errors: np.ndarray, weather: np.ndarray, learned: Learned) -> np.ndarray:
+    """A factor on the errors' size, by a regression of its log (Harvey 1976).
+
+    An error at an edge then counts for less if it was made in a gale or under broken cloud.
+    """
+    weather = standardised(weather, learned=learned).clip(-3, 3)
+    changes = moving_mean(np.abs(zeroed(shifted(weather, 1) - shifted(weather, -1))), 3)
+    design = standardised(np.vstack([weather, np.abs(weather), changes]), learned=learned / "all")
+    fitted = zeroed(ridge(design, np.log(np.abs(errors) + _SMALL_ERROR), _PENALTY, None, learned))
+    return np.exp((fitted - learned.keep("mean", fitted.mean(1, keepdims=True))).clip(-1, 1))
 
 
 def _by_hour(errors: np.ndarray, hour: np.ndarray, hours: int) -> np.ndarray:

@@ -46,6 +46,7 @@ class Spread:
     deep: np.ndarray  # (2, time): to the interval's ends, far from any edge, all neighbours up
     in_gap: np.ndarray  # (2, time): the same in the record's real gaps
     lasting: np.ndarray  # standard deviation of the slow error that no validation gap can show
+    averaging: float  # the share by which the fill errs less than `errors`, far from any edge
 
 
 def spreads_of(model: Model, fit: Fit, columns: Sequence[str]) -> dict[str, Spread]:
@@ -81,7 +82,8 @@ def spreads_of(model: Model, fit: Fit, columns: Sequence[str]) -> dict[str, Spre
         depth = depth_in_gap(known)
         factor = _at_depth(own("widths", widths, column, row, known), depth, fit.station.sun.dark)
         # Far from the edges the networks matter, and so does their having been averaged.
-        factor *= 1 - own("averaging", _gain_of_averaging, fit, row) * depth / (depth + 1)
+        averaging = float(own("averaging", _gain_of_averaging, fit, row))
+        factor *= 1 - averaging * depth / (depth + 1)
         # Edges mend an outage of neighbours only if it had begun there.
         steps, inflation = np.arange(len(known)), fit.inflation[row]
         at_edges = np.minimum(np.interp(steps, steps[known], inflation[known]), inflation)
@@ -89,7 +91,9 @@ def spreads_of(model: Model, fit: Fit, columns: Sequence[str]) -> dict[str, Spre
         variance += inflation - at_edges
         added, lasting = _unvalidated(model, fit, row, depth, *record[column].tolist())
         in_gap = np.hypot(deep[column] * np.sqrt(variance), SIGMAS * added).astype(np.float32)
-        spreads[column] = Spread(errors[column], deep[column], in_gap, lasting.astype(np.float32))
+        spreads[column] = Spread(
+            errors[column], deep[column], in_gap, lasting.astype(np.float32), averaging
+        )
     return spreads
 
 

@@ -15,7 +15,7 @@ from aws_recon.methods.fusion.windows import day_numbers, exponential_sum
 # Chosen on Pernambuco, where half or twice these values do about as well.
 _BLOCK_DAYS, _FADING_DAYS = 3, 30
 _COMPONENTS = 32  # of the inputs
-_PENALTY = 600  # in steps of unit variance
+_PENALTY = 1000  # in steps of unit variance
 _WILD = 3  # standard deviations, at which a residual is cut off
 
 

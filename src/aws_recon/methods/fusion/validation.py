@@ -7,7 +7,7 @@ from aws_recon.core.timeline import Timeline
 from aws_recon.methods.fusion.windows import day_numbers
 from aws_recon.methods.holdout import close_gaps
 
-FOLDS = 3
+FOLDS = 4
 _BLOCK_DAYS = 3  # weather persists, and a fold must not be predictable from the others
 _SLOW_PARAMETERS = 7  # a level, two annual harmonics, and two more in the terms of the sun
 _MOST_LEVERAGE = 0.35  # ridge penalties hold a short record's fit back
