@@ -119,3 +119,37 @@ def test_another_sensors_odd_month_does_not_excuse_a_barometer(shared):
     read[T].loc["pully", "2021-01-05":"2021-01-31"] -= 4
     checked = quality_control(read, opened(shared, "geneva", "predictors"))
     assert share_rejected(checked, P, "pully", "2021-01-04", "2021-01-28") > 0.99
+
+
+@pytest.mark.parametrize(
+    ("column", "stations", "start", "end", "first", "last"),
+    [
+        (DIRECTION, "A357 A351", "2022-10-08T10", "2023-10-08T09", "2023-03-15", "2023-08-15"),
+        (
+            SPEED,
+            "A307 A309 A349 A351",
+            "2021-08-14T18",
+            "2023-02-07T09",
+            "2022-01-24",
+            "2022-03-20",
+        ),
+        (RH, "A366 A341", "2021-11-30T17", "2023-05-26T08", "2022-08-29", "2022-11-01"),
+        (RAIN, "A349 A357 A366 A322", "2021-07-29T19", "2022-07-29T18", "2021-08", "2022-06"),
+    ],
+)
+def test_distant_witnesses_do_not_condemn_a_season(
+    shared, column, stations, start, end, first, last
+):
+    read = opened(shared, "pernambuco")[[T, column]].sel(
+        station=stations.split(), time=slice(start, end)
+    )
+    assert share_rejected(quality_control(read), column, stations[:4], first, last) < 0.01
+
+
+def test_dull_days_testify_to_wet_air_where_the_gauge_is_out(shared):
+    read = opened(shared, "pernambuco")[[RH, SUN]].sel(station=["A309", "A350", "A351"])
+    read = read.sel(time=slice("2020-04-15", "2021-04-15"))
+    deluge = "A309", slice("2020-10-20T09", "2020-10-22T08")
+    read[RH].loc[deluge] += 0.9 * (99 - read[RH].loc[deluge])
+    read[SUN].loc[deluge] *= 0.2
+    assert share_rejected(quality_control(read), RH, "A309", "2020-10-20", "2020-10-22") == 0

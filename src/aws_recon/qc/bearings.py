@@ -23,6 +23,7 @@ REGIME_DAYS = 7  # the wind keeps its direction, so this many days count as one
 MIRROR_EVIDENCE = 3.5  # summed gain in the daily mean cosine: about two weeks
 FOREIGN = -1.0  # log odds below which a wind is foreign to the site, once it is mirrored
 MIRROR_GAIN = 0.15  # in the mean cosine of the errors, over that of the best turn
+MIRROR_FIT = 0.4  # that mean cosine itself; with less, the reference does not know this wind
 
 
 def daily_angles(case: Case) -> list[Reference]:
@@ -76,6 +77,8 @@ def mirrored_spells(case: Case) -> Iterator[tuple[slice, bool]]:
     for _, days in stretches((mirrored.real - read.real).mean(0), MIRROR_EVIDENCE):
         as_read, undone = (np.abs(one[:, days].mean(1)) for one in (read, mirrored))
         if undone.max() - as_read.max() < MIRROR_GAIN:  # so also where another neighbour agrees
+            continue
+        if undone.max() < MIRROR_FIT:
             continue
         closest = int(np.argmax(undone))  # the first is the predictor
         outvoted = closest == 0 or np.count_nonzero((undone - as_read)[1:] > MIRROR_GAIN) > 1

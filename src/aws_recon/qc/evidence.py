@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from aws_recon.core.entry import Variable
-from aws_recon.core.variables import PRESSURE, RAIN, WIND_SPEED
+from aws_recon.core.variables import PRESSURE, RADIATION, RAIN, WIND_SPEED
 from aws_recon.qc.base import Case
 from aws_recon.qc.homogeneity import Comparison, Spell
 from aws_recon.qc.rainfall import blend
@@ -31,6 +31,7 @@ HEAVY_RAIN, RAINY_SPELL = 15.0, 5.0  # mm a day
 WETTER = 2.0  # times its usual share of the references' rain, in a rainy spell of its own
 EVENT_SIGMAS = 3.5  # the departure of another instrument that testifies to an event
 PLAIN = 1.5  # times that, for a brief spell between jumps, or the only witness of a long one
+_TELLING = WIND_SPEED.name, RADIATION.name
 
 
 def is_brief(spell: Spell) -> bool:
@@ -82,7 +83,8 @@ def testimony(case: Case, days: np.ndarray, error: float, times: float = 1) -> I
             continue
         comparison = references.by_day(column)
         # The closest reference shows a local event, and the station's own a widespread one.
-        closest = sorted(comparison.baselines, key=lambda one: one.noise)[:1]
+        daily = [one for one in comparison.baselines if not one.reference.smoothed]
+        closest = sorted(daily, key=lambda one: one.noise)[:1]
         own = [one for one in comparison.baselines if not one.reference.sensor][-1:]
         for baseline in {*closest, *own}:
             size, noise = baseline.departure(days)
@@ -165,6 +167,6 @@ def _witnesses(case: Case, spell: Spell, abrupt: bool) -> list[Variable]:
     if abrupt and lasting and alone == partner:  # one probe holds both, and may fail
         return []
     if abrupt and is_brief(spell):
-        # A föhn or a cold surge is abrupt too. It is plain in the partner, the wind or one of two.
-        return heard(PLAIN) if witnesses and alone in (None, partner, WIND_SPEED.name) else []
+        # A föhn or a downpour is abrupt too. It is plain in the partner, wind, sun, or one of two.
+        return heard(PLAIN) if witnesses and alone in (None, partner, *_TELLING) else []
     return witnesses if is_brief(spell) or alone in (None, partner) else heard(PLAIN)

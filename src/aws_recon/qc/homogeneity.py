@@ -20,6 +20,7 @@ SNHT_THRESHOLD = 16.0  # below climatol's 25, as the red noise is allowed for
 SIGMAS_OF_SNHT = 0.6  # of its root, as the break is the best of thousands that were tried
 SHORTER_SIDE = 2.5  # the most log odds that its length gives against a spell of months
 TELLING = 4.0  # log odds that a spell is the faulty side, if it drifts or the level returns
+CONFIRMING = 4.0  # log odds of a spell, summed over its neighbours and predictors
 MOST_BREAKS = 4  # that bend the seasonal fit; shorter faults are trimmed as outliers
 SOUND_PAUSE = 4.0  # clearly sound days that part two spells
 EARLY_DRIFT = 0.25  # the share of a drift in which it is too small to reject
@@ -41,6 +42,7 @@ class Spell:
     # Log odds that these days are wrong, rather than the rest of the record. Few spells need it.
     side: Callable[[], float]
     astray: Callable[[], float]  # the part of that which the references' own levels give
+    confirmed: bool  # by its neighbours and predictors together, as far as they know the station
     witnessed: bool  # by more than the station's own climate
     sudden: bool  # most of the error comes within a week, and goes within one unless it stays
     open_ended: bool  # it reaches an end of the record
@@ -132,6 +134,7 @@ class Comparison:
         size = size or float(np.median(error[days]))
         heard = np.isfinite(sizes)
         sensors = heard & np.array([one.reference.sensor for one in self.baselines])
+        independent = heard & np.array([one.reference.independent for one in self.baselines])
         # Both of two stations may be wrong, so half of the error is this one's too.
         shift = np.sign(size) * np.clip(seen * np.sign(size), abs(size) / 2, abs(size))
         odds = log_odds(np.where(heard, sizes, 0), shift, noises)
@@ -157,7 +160,8 @@ class Comparison:
             seconded=float(weights[sensors & (odds <= -2)].sum() / (weights[sensors].sum() or 1)),
             side=partial(self._side, days, record, onset is not None),
             astray=partial(self._astray, days, record),
-            witnessed=any(one.reference.independent for one in compress(self.baselines, heard)),
+            confirmed=bool(odds[independent].sum() >= CONFIRMING),
+            witnessed=bool(independent.any()),
             sudden=_is_sudden(error, days, record, size),
             open_ended=bool(min(days[0] - record[0], record[-1] - days[-1]) < FEWEST_DAYS / 2),
             onset=onset,

@@ -131,15 +131,17 @@ def _judged(
     # The wrong side of a break is the one that is further from the references.
     further = abs(np.median(levels)) > abs(np.median(levels) - size) if levels else share < 0.5
     witnesses = (confirmed & np.array(proved, bool)).sum()
+    daily = daily_total(case.values, case.timeline)[days]
     if size > 0:
         # A coast may be that much wetter than a dry interior, but its wet days are of a usual size.
-        daily = daily_total(case.values, case.timeline)[days]
         unreal = np.median(daily[daily > 0]) > HEAVY_DAY
         sure = witnesses >= 2 or (extreme and bool(changes) and (witnesses or unreal))
         # A rainy spell of its own also dims, cools or wets the air at the station.
         sure = sure and (unreal or not any(testimony(case, np.flatnonzero(during), size)))
     else:  # a drought thins the rain too, but does not make the bucket smaller
-        sure = witnesses >= 2 or (extreme and share > 0.9) or (finer and (extreme or bool(changes)))
+        # A dry place may catch a sixth of a wet one's rain, but it too has a heavy day.
+        slight = share > 0.9 and np.nanmax(daily) < HEAVY_DAY
+        sure = witnesses >= 2 or (extreme and slight) or (finer and (extreme or bool(changes)))
     # A blocked funnel loses whole tips, so no factor undoes it.
     detail, remedy = _described(size, scaled=bool(finer or size > 0 or not bucket))
     yield Finding(steps, bool(sure and further), detail, remedy)

@@ -124,8 +124,11 @@ def _excuse(case: Case, spell: Spell, strength: float) -> str:
         return "a cold pool may keep the wind from one site"
     if not (spell.witnessed or _is_plain(case, spell)):
         return "no neighbour or predictor can confirm it"
-    clear_cut = spell.sudden and spell.onset is None and strength >= EXPOSED and not is_brief(spell)
-    if not (case.variable.follows_sun or _is_large(spell) or clear_cut):
+    # Cups wear and slow down. Only another unit makes them read more, and the least is the knot.
+    worn = spell.size < 0 and spell.sudden and spell.onset is None and strength >= EXPOSED
+    windy = is_brief(spell) and 0 < spell.size < np.log(WIND_UNITS["knots"]) - NEAR_UNIT
+    clear_cut = (_is_large(spell) and not windy) or (worn and not is_brief(spell))
+    if not (case.variable.follows_sun or clear_cut):
         return "it may be the season, or a change in shelter"
     return ""
 

@@ -127,7 +127,9 @@ class Offset(Test):
         # Where a neighbour contradicts it, a jump need only be likelier than not.
         if is_brief(spell) and (all(jump <= 0 for jump in extent.jumps) or not spell.contradicted):
             return "it comes or goes by degrees, so it may be weather"
-        if not (spell.witnessed or abrupt):
+        # References that are there and do not confirm it ask for more than one likely jump.
+        faint = spell.witnessed and shift and np.nansum(extent.jumps) < PLAIN_JUMP
+        if not spell.confirmed and (faint or not abrupt):
             return "no neighbour or predictor can confirm it"
         return ""
 
