@@ -13,6 +13,7 @@ from aws_recon.core.station import Place, distance_km
 
 WET_DAY = 1.0  # mm
 HEAVIEST = 100.0  # mm; a wetter day counts as this, so that one downpour does not decide
+LONGEST_STORM = 6  # days for which a stalled storm may soak one gauge alone
 SEASON_DAYS = 61
 # Before a reference has shown its skill, a predictor is taken to have this much, and a gauge's to
 # fall by e over this distance. That guess is worth so many wet days.

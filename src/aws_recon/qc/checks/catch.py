@@ -8,7 +8,7 @@ from pydantic import Field
 from aws_recon.core.flags import Check
 from aws_recon.qc.base import Case, Finding, GaugeTest, Remedy, Stage
 from aws_recon.qc.evidence import testimony
-from aws_recon.qc.rainfall import WET_DAY, RainReference, blend
+from aws_recon.qc.rainfall import LONGEST_STORM, WET_DAY, RainReference, blend
 from aws_recon.qc.robust import daily_total, running_median, spread, steps_of
 from aws_recon.qc.scan import log_odds, stretches
 
@@ -27,6 +27,7 @@ FEWEST_WET_DAYS = 8
 DRY_SEASON = 30  # days; fewer dry ones at an end of the record go with the spell beside them
 BEYOND_CLIMATE = 6.0  # no season or site changes the amounts of the same wet days by this factor
 HEAVY_DAY = 25.0  # mm; hardly any climate has more on half of its wet days
+BESIDE_STORM = 0.15  # the least share of a spell's rain that lies outside its wettest days
 PROVED = 0.55  # the skill of a reference whose word on amounts counts, within the spell too
 NEXT_DOOR = 10.0, 150.0  # km and metres of height, within which two gauges catch much the same
 
@@ -136,6 +137,8 @@ def _judged(
         # A coast may be that much wetter than a dry interior, but its wet days are of a usual size.
         unreal = np.median(daily[daily > 0]) > HEAVY_DAY
         sure = witnesses >= 2 or (extreme and bool(changes) and (witnesses or unreal))
+        lesser = np.sort(np.nan_to_num(daily))[:-LONGEST_STORM].sum()
+        sure = sure and lesser >= BESIDE_STORM * np.nansum(daily)
         # A rainy spell of its own also dims, cools or wets the air at the station.
         sure = sure and (unreal or not any(testimony(case, np.flatnonzero(during), size)))
     else:  # a drought thins the rain too, but does not make the bucket smaller

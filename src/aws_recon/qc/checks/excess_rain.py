@@ -7,15 +7,15 @@ from pydantic import Field
 from scipy.ndimage import maximum_filter1d
 
 from aws_recon.core.flags import Check
-from aws_recon.core.series import moving_mean
-from aws_recon.core.variables import DAMP, HUMIDITY
+from aws_recon.core.series import moving_mean, runs
+from aws_recon.core.variables import DAMP, HUMIDITY, PRESSURE, WIND_SPEED
 from aws_recon.qc.base import Case, Finding, GaugeTest, Stage
-from aws_recon.qc.rainfall import WET_DAY
+from aws_recon.qc.evidence import PLAIN, testimony
+from aws_recon.qc.rainfall import LONGEST_STORM, WET_DAY
 from aws_recon.qc.robust import by_day, daily_total, each_step
 from aws_recon.qc.scan import stretches
 
 WINDOW = 15  # days
-LONGEST_STORM = 6  # days in the window; a stalled storm may soak one gauge alone for so many
 DRY_AIR = 65.0  # %; heavy rain brings the air far closer to saturation
 RARE_CODES = (888, 888.8, 999, 999.9, 999.99)  # no gauge catches exactly these
 COMMON_CODES = (88.8, 99, 99.9, 99.99)  # these are real amounts too, unless they keep recurring
@@ -55,7 +55,12 @@ class ExcessRain(GaugeTest):
         # Either it goes on for longer than a storm, or the station's own air was dry.
         unconfirmed = alone & ~(humidity >= DAMP)
         lasting = maximum_filter1d(_in_window(unconfirmed) > LONGEST_STORM + 0.5, WINDOW)
-        yield Finding(each_step(alone & (lasting | (humidity < DRY_AIR)), timeline))
+        dry = alone & (humidity < DRY_AIR)
+        for first, stop in zip(*runs(alone), strict=True):  # a gale may blow dry air into a storm
+            if dry[first:stop].any():
+                witnesses = testimony(case, np.arange(first, stop), 0, PLAIN)
+                dry[first:stop] &= not any(one.is_a(PRESSURE, WIND_SPEED) for one in witnesses)
+        yield Finding(each_step((alone & lasting) | dry, timeline))
         doubtful = np.isfinite(wettest) & (own >= self.total / 4) & (own > self.factor * around)
         yield Finding(each_step(doubtful | alone, timeline) & wet, sure=False)
 

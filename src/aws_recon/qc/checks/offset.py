@@ -26,6 +26,7 @@ from aws_recon.qc.robust import steps_of
 
 JUMP, PLAIN_JUMP = 1.0, 3.0  # log odds from which an edge counts as a jump, and as one on its own
 GRADUAL = 1.5  # least offsets, which a season may bring to one site by degrees
+SLIGHT_DRIFT = 0.9  # likewise, in the middle of a drift that does not end with a jump
 BEYOND_WEATHER = 12  # least offsets: 24 °C, which no cold pool or föhn keeps up for days
 DROPOUT = 7  # likewise: 14 °C, by which no weather jumps in an hour and back again in another
 NEW_SITE = 270, 3  # days, and least offsets: a longer and smaller step may be a move
@@ -115,7 +116,10 @@ class Offset(Test):
         if shift and (spell.open_ended or not spell.sudden) and spell.astray() < NEARER:
             return "it is nearer to the references than the rest, which may have drifted"
         blurred = all(gradual) and not spell.sudden
-        if shift and times < GRADUAL and (blurred or sigmas < self.sigmas):
+        switched = spell.sudden and any(jumped) and all(jump > 0 for jump in extent.jumps)
+        weak = sigmas < self.sigmas
+        slight = shift and times < GRADUAL and (blurred or weak) and not switched
+        if slight or (spell.onset is not None and times < SLIGHT_DRIFT and gradual[1] and weak):
             return "so small a shift may be the season"
         # Weather that builds up for months does not end within an hour, but a sensor's drift does.
         serviced = spell.onset is not None and not is_brief(spell) and extent.jumps[1] >= JUMP

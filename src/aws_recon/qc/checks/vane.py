@@ -73,8 +73,11 @@ def _joined(comparison: Comparison) -> Iterator[Spell]:
             alike = abs(turn(spell.size, earlier.size)) < SAME_TURN
             near = spell.days[0] - earlier.days[-1] <= LONGEST_REGIME
             if alike and near and _turned(error[days], spell.size).mean() > MOSTLY:
-                spells[n] = comparison.weigh(days, size=spell.size)
-                break
+                whole = comparison.weigh(days, size=spell.size)
+                # An odd wind after a fault must not weaken the case against it.
+                if whole.sigmas >= SIGMAS or max(earlier.sigmas, spell.sigmas) < SIGMAS:
+                    spells[n] = whole
+                    break
         else:
             spells.append(spell)
     return (spell for spell in spells if len(spell.days) >= FEWEST_TURNED)
@@ -107,6 +110,7 @@ def _judged(case: Case, spell: Spell, comparison: Comparison) -> Iterator[Findin
     if habit > PREVAILING and not (sharp and spell.astray() >= SURE_SIDE):
         why = why or "the wind is as much turned at other times, so that may be the site's own"
     clear_cut = spell.witnessed and spell.sudden and (lasting or degrees >= SEASONAL_TURN)
+    clear_cut |= spell.contradicted and spell.sigmas >= 2 * SIGMAS and degrees >= SEASONAL_TURN
     if not (why or sharp or clear_cut):
         why = "it may be a seasonal wind"
     rounded = 5 * round(float(turn(spell.size, 0)) / 5)
