@@ -27,6 +27,8 @@ from aws_recon.methods.fusion.windows import depth_in_gap
 _SAY_OF_PLAIN_LINE = 0.4  # in a season never seen, where no fit can be checked
 _NEARER_EDGES = 3  # the power of the depth in a gap by which the fit with nearer edges wins
 _SAY_BESIDE_SENSORS = 0.01
+# Of the edges, the joint smoother and the networks; chosen on Geneva and Pernambuco.
+_SAY_WHILE_SILENT = np.array([0.55, 0.5, 0.25], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +127,8 @@ def _with_neighbours(
     alone: Fit, consensus: Consensus, joint: Correction, gaps: np.ndarray, learned: Learned
 ) -> Fit:
     """While no neighbour is heard, all that they added is carried on from the edges of their
-    outage. Its own autoregression, which knows yesterday, shares that with the joint smoother."""
+    outage. Its own autoregression, which knows yesterday, shares that with the joint smoother,
+    and with what the networks make of the smoother's values."""
     station, heard, own = alone.station, consensus.heard, alone.correction
     lit = daylight(station, alone.background.channels)
     added = consensus.anomaly + joint.ensemble - own.ensemble
@@ -136,7 +139,8 @@ def _with_neighbours(
         day = station.timeline.steps_per_day
         edges = Edges.fit(series, np.ones_like(series), day, learned / "carried" / row)
         carried = edges.across(series, silent) * scale
-        agreed[row, silent] = (carried + agreed[row])[silent] / 2
+        told = np.array([carried, agreed[row], added[row] - agreed[row]])
+        agreed[row, silent] = _SAY_WHILE_SILENT @ told[:, silent]
     correction = Correction(
         np.where(heard, joint.ensemble, own.ensemble),
         np.where(heard, joint.out_of_fold, own.out_of_fold),
