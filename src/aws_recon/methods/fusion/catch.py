@@ -15,7 +15,7 @@ from aws_recon.methods.fusion.patterns import inverses_of, patterns_of
 from aws_recon.methods.fusion.windows import exponential_sum
 
 # Chosen on Lima, Cariri and Pernambuco (docs/benchmarks.md). A prior counts as so many mean days.
-_SEASON_DAYS, _SEASON_PRIOR_DAYS = 30, 15
+_SEASON_DAYS, _SEASON_PRIOR_DAYS = 30, 50
 _LOCAL_DAYS, _LOCAL_PRIOR_DAYS = 90, 50
 _TRUSTED_DAYS = 20  # in common, at which a correlation counts half
 _NUGGET = 0.3

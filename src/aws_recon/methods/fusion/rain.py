@@ -128,7 +128,7 @@ def _to_days(
         mean, theirs = (
             np.where(np.isnan(one), by_day[0], one) for one in from_gauges(theirs, totals, measured)
         )
-        by_day, plain = np.vstack([by_day, mean]), [*plain, mean]
+        by_day, plain = np.vstack([by_day, mean]), [by_day[0], *plain, mean]  # the steps' sum twice
     expected = expected_totals(by_day, theirs, totals, measured)
     expected = towards_plain(expected, np.array(plain), totals, measured)
     if not len(theirs):  # a satellite or a reanalysis may miss one season's rain

@@ -8,7 +8,6 @@ from aws_recon.methods.fusion.patterns import non_negative_fit
 from aws_recon.methods.fusion.windows import exponential_sum
 
 _PERIODS = (1, 10, 30)  # days; the errors of such totals count alike
-_STORM = 0.9  # the quantile at which a source's upper tail begins
 # The rest were chosen on Cariri, Lima and Pernambuco (docs/benchmarks.md).
 _PENALTY_WET_DAYS = 4  # the ridge penalty weighs as much as so many wet days
 _DOUBTFUL = 4  # times that, for single gauges, which overfit most
@@ -26,18 +25,17 @@ def expected_totals(
     Parameters
     ----------
     sources
-        (source, day): estimates of the total, the best first. Each enters with its root and its
-        upper tail, as it may over- or understate storms, and with its means over three days and a
-        month, as it may mistime them.
+        (source, day): estimates of the total, the best first. Each enters with its root, as it
+        may overstate storms, and with its means over three days and a month, as it may mistime
+        them.
     gauges
         (gauge, day): the totals of single gauges, which enter as they are, in the order of their
         amounts, and as geometric means with the best source.
     totals, measured
         (day,): the gauge's own, and where they hold.
     """
-    tail = sources - np.quantile(sources, _STORM, axis=1, keepdims=True)
     root = np.sqrt(sources * sources.mean(1, keepdims=True))
-    usual = [sources, root, tail, *(moving_mean(sources, days) for days in (3, 31))]
+    usual = [sources, root, *(moving_mean(sources, days) for days in (3, 31))]
     single = [gauges, np.sort(gauges, axis=0), np.sqrt(np.maximum(gauges * sources[0], 0))]
     terms = np.maximum(np.vstack([*usual, *single]), 0)
     mean = totals[measured].mean()
