@@ -153,3 +153,30 @@ def test_dull_days_testify_to_wet_air_where_the_gauge_is_out(shared):
     read[RH].loc[deluge] += 0.9 * (99 - read[RH].loc[deluge])
     read[SUN].loc[deluge] *= 0.2
     assert share_rejected(quality_control(read), RH, "A309", "2020-10-20", "2020-10-22") == 0
+
+
+def test_a_cyclone_that_the_reanalysis_lacks_is_no_wrong_catch(shared):
+    read = opened(shared, "geneva")[[RAIN, RH, P, SPEED]].sel(time=slice("2020-09", "2021-08"))
+    storm = {"time": slice("2021-06-18T22", "2021-06-22T21")}
+    shape = 1 / (1 + ((np.arange(96) - 48) / 6) ** 2)
+    gusts = np.random.default_rng(0).uniform(0.5, 1.5, 96)
+    read[RAIN].loc[{"station": "pully"} | storm] = (20 * shape * gusts).round(1)
+    read[P].loc[storm] -= 30 * shape
+    read[SPEED].loc[storm] += 30 * np.sqrt(shape)
+    read[RH].loc[storm] = 45 + 15 * shape + np.arange(96) % 7
+    checked = quality_control(read, opened(shared, "geneva", "predictors"))
+    assert share_rejected(checked, RAIN, "pully", "2021-06", "2021-06") == 0
+
+
+@pytest.mark.parametrize(
+    ("stations", "start", "first", "last"),
+    [
+        ("A350 A351 A349 A370", "2020-01-01T17", "2020-07-10T18", "2020-11-11T17"),
+        ("A349 A309 A350 A351", "2022-07-04T06", "2023-03-03T21", "2023-04-13T20"),
+    ],
+)
+def test_a_turned_vane_that_three_neighbours_contradict(shared, stations, start, first, last):
+    read = a_year(shared, "pernambuco", DIRECTION, stations.split(), start)
+    spell = stations[:4], slice(first, last)
+    read[DIRECTION].loc[spell] = (read[DIRECTION].loc[spell] - 90) % 360
+    assert share_rejected(quality_control(read), DIRECTION, stations[:4], first, last) > 0.9
