@@ -97,6 +97,8 @@ def errors(hidden, filled):
 def checks(network, seed):
     """Shares rejected of an offset of 2.5 K for 45 days, and of all other values."""
     observations, predictors = load(network)
+    if "air_temperature" not in observations:
+        return
     random, shares = np.random.default_rng(seed), {}
     for station in observations.station.values[: STATIONS[network]].tolist():
         faulty = observations.sel(station=[station]).copy(deep=True)

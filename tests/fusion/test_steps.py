@@ -140,6 +140,14 @@ def test_between_reports_a_slow_swing_leaves_no_sawtooth():
     assert error(fill(cut), truth, between) < 1.1 * line
 
 
+def test_a_pyranometer_that_ran_only_in_winter_follows_its_neighbour_in_summer():
+    sun = sun_over(Timeline.of(network(air_pressure=0.0 * HOURS)), 46.0, 0.0).top_of_atmosphere
+    clearness = np.clip(0.5 + 0.15 * persistent(0, 4000, 12), 0.1, 0.8)
+    truth = network(latitude=46.0, solar_radiation=sun * clearness * [[1], [1.02]])
+    later = HOURS >= 720
+    assert error(fill(without(truth, later), extend=True), truth, later, "solar_radiation") < 15
+
+
 def test_six_hourly_reports_get_the_tide_of_pressure_and_the_course_of_the_sun():
     blank = network(air_pressure=0.0 * HOURS, start="2021-01-01T01")
     sun = sun_over(Timeline.of(blank), 10.0, 0.0).top_of_atmosphere

@@ -37,8 +37,10 @@ def day_numbers(timeline: Timeline) -> np.ndarray:
 
 def unseen_hours(known: np.ndarray, lit: np.ndarray, timeline: Timeline) -> np.ndarray:
     """By `time_of_day`: whether it is `lit` but hardly ever observed, as in six-hourly reports."""
-    hour, hours = time_of_day(timeline), timeline.steps_per_day
-    seen, possible = (np.bincount(hour, mask, hours) for mask in (known, lit))
+    hour, hours, day = time_of_day(timeline), timeline.steps_per_day, day_numbers(timeline)
+    # A winter's record lacks the dawns of summer without being coarse.
+    running = np.bincount(day - day[0], known)[day - day[0]] > 0
+    seen, possible = (np.bincount(hour, mask, hours) for mask in (known, lit & running))
     share = seen / np.maximum(possible, 1)
     return (share < HARDLY * share.max()) & (possible > 0)
 
