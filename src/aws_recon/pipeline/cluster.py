@@ -43,8 +43,8 @@ _LOCAL_SETTINGS = {
     "distributed.admin.tick.interval": "500ms",
     "distributed.admin.large-graph-warning-threshold": "1GB",
     # Dask's own setting hands each freed array back to the system, and takes it again at a cost.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 128 << 20,
-    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 32 << 20,
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 64 << 20,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 16 << 20,
     "distributed.nanny.pre-spawn-environ.MALLOC_ARENA_MAX": 1,  # or each thread hoards its own
 }
 
