@@ -11,6 +11,7 @@ from aws_recon.catalog.fill import FillSettings
 from aws_recon.core.datasets import inputs_of
 from aws_recon.core.tasks import during, opaque, part_of, task
 from aws_recon.demo.simulate import simulate
+from aws_recon.methods.fusion.plan import _as_neighbour, _fuse
 from aws_recon.methods.graph import fill_inputs, fill_tasks
 from aws_recon.methods.reuse import context_days, still_holds
 
@@ -112,3 +113,16 @@ def test_a_fit_holds_until_the_evidence_changes_in_kind(fitted):
         {"breaks": (month.timeline.stamps[5],)},
     ):
         assert not still_holds(learned, replace(month, **change), others)
+
+
+def test_what_a_fit_learned_keeps_no_neighbour_in_memory(fitted):
+    network = fitted[0]
+    own, other = dask.compute(*(network.load(one.id) for one in network.places[:2]))
+    neighbour = _as_neighbour(other)
+    learned = _fuse(own, [neighbour], [T], 0, [other.place.id])[T].learned
+    assert len(learned) > len(neighbour.learned) > 0
+    assert not any(
+        np.shares_memory(mine, theirs)
+        for mine in learned.values()
+        for theirs in neighbour.learned.values()
+    )

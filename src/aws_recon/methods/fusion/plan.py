@@ -91,9 +91,9 @@ def _fuse(
     again at another time than they."""
     learned = Learned()
     for rank, one in enumerate(neighbours):
-        (learned / "neighbours" / rank).adopt(
-            one.learned if one else {"columns": np.array([], str)}
-        )
+        theirs = one.learned if one else {"columns": np.array([], str)}
+        # On a worker these are views of one buffer, and would keep the whole neighbour in memory.
+        (learned / "neighbours" / rank).adopt({name: a.copy() for name, a in theirs.items()})
     estimates = _estimates(station, neighbours, columns, realizations, learned)
     note_extent(learned, station, others, [one.station for one in neighbours if one])
     return {column: replace(one, learned=learned.arrays) for column, one in estimates.items()}
