@@ -180,3 +180,22 @@ def test_a_turned_vane_that_three_neighbours_contradict(shared, stations, start,
     spell = stations[:4], slice(first, last)
     read[DIRECTION].loc[spell] = (read[DIRECTION].loc[spell] - 90) % 360
     assert share_rejected(quality_control(read), DIRECTION, stations[:4], first, last) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("column", "stations", "start", "first", "last", "size"),
+    [
+        pytest.param(T, "A349 A309 A350 A351", "2021-02-10", 1546, 5890, 4.4, id="neighbours fail"),
+        pytest.param(T, "A322 A341 A309 A357", "2020-06-16", 3020, 8060, 3.4, id="early onset"),
+        pytest.param(RH, "A307 A329 A366 A370", "2020-01-31", 2646, 6892, 30, id="dry season"),
+    ],
+)
+def test_a_drift_of_half_a_year_among_distant_neighbours(
+    shared, column, stations, start, first, last, size
+):
+    read = a_year(shared, "pernambuco", column, stations.split(), start)
+    read[column][0, first:last] -= np.linspace(0, size, last - first)
+    read[column] = read[column].clip(1)
+    gone = rejected(quality_control(read), column)
+    assert gone[(first + last) // 2 : last].mean() > 0.9
+    assert gone[:first].sum() + gone[last:].sum() < 100

@@ -14,7 +14,7 @@ import numpy as np
 from aws_recon.qc.baseline import FEWEST_DAYS, Baseline, Reference, fit_baselines
 from aws_recon.qc.robust import spread, weighted_median
 from aws_recon.qc.scan import best_stretch, log_odds
-from aws_recon.qc.snht import strongest_break
+from aws_recon.qc.snht import Series, strongest_break
 
 SNHT_THRESHOLD = 16.0  # below climatol's 25, as the red noise is allowed for
 SIGMAS_OF_SNHT = 0.6  # of its root, as the break is the best of thousands that were tried
@@ -209,17 +209,10 @@ class Comparison:
         """The wrong side of the strongest break among the `sound` days."""
         if not self.baselines:
             return None
-        error, usual = self.composite
-        days = np.flatnonzero(sound & np.isfinite(error))
+        days = np.flatnonzero(sound & np.isfinite(self.composite[0]))
         if len(days) < 4 * FEWEST_DAYS:
             return None
-        closest = min(self.baselines, key=lambda one: one.noise)
-        # What the seasons have taken up so far goes back, to be fitted again beside each break.
-        weights = [one.noise**-4 * np.isfinite(one.residual).mean() for one in self.baselines]
-        seasons = np.average([one.seasons for one in self.baselines], 0, weights)
-        span, size, trend, statistic = strongest_break(
-            (error + seasons)[days], usual[days], closest, days
-        )
+        span, size, trend, statistic = strongest_break(self._series(days), days)
         # Each fault that is set aside leaves less to fit the seasons on, and most of all across it.
         around = not sound[days[span.start] : days[span.stop - 1]].all()
         needed = SNHT_THRESHOLD * (4 if around else 1.5 if self.breaks else 1)
@@ -233,6 +226,21 @@ class Comparison:
             faulty[days], trend = ~faulty[days], False
         found = Break(faulty, statistic, int(days[span.start]) if trend else None)
         return found if len(days) - faulty.sum() >= 2 * FEWEST_DAYS else None
+
+    def _series(self, days: np.ndarray) -> list[Series]:
+        """The differences from the station's own climate, and from all else, which err apart."""
+        own = [one for one in self.baselines if not one.reference.independent]
+        others = [one for one in self.baselines if one.reference.independent]
+        found = []
+        for group in filter(None, (own, others)):
+            error, usual = (replace(self, baselines=group) if own and others else self).composite
+            if not np.isfinite(error[days]).any():
+                continue
+            # What the seasons have taken up goes back, to be fitted again beside each break.
+            weights = [one.noise**-4 * np.isfinite(one.residual).mean() for one in group]
+            seasons = np.average([one.seasons for one in group], 0, weights)
+            found.append(Series(error + seasons, usual, min(group, key=lambda one: one.noise)))
+        return found
 
     def _drift(self, days: np.ndarray, core: slice, sign: int) -> tuple[int, int | None]:
         """Where in `days` a spell starts to matter, and its onset if a trend fits it best."""

@@ -4,30 +4,46 @@ It is taken under red noise, for a shift that may end again and for a trend. The
 the difference is fitted together with each candidate break, so it cannot absorb the fault.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from aws_recon.qc.baseline import Baseline
 
-STEP_FOR_GOOD = 0.85  # of its statistic, for the comparison with the other shapes
+# Shares of a shift's gain that count against a trend's, if it stays and if it ends again.
+STEP_FOR_GOOD, STEP_AND_BACK = 0.85, 0.9
+ONSET_DOUBT = 3.0  # real differences wander, so an onset's log likelihood counts this much less
+# Against a station's own climate a whole season may be odd: this share of a day's variance lasts.
+ODD_SEASON, SEASON_DAYS = 0.5, 60.0
 LONGEST_BLOCKS = 100  # breaks are first sought among this many blocks of days
 
 
-def strongest_break(
-    error: np.ndarray, usual: np.ndarray, baseline: Baseline, days: np.ndarray
-) -> tuple[slice, float, bool, float]:
-    """The shift or trend in `error` that explains most, beside the seasons of the `baseline`.
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Daily differences that have a level and seasons of their own, like those of `baseline`."""
 
-    Returns its place among `days`, its size at its end, whether it is a trend, and the SNHT
-    statistic.
+    error: np.ndarray  # NaN on a day without one
+    usual: np.ndarray
+    baseline: Baseline
+
+
+def strongest_break(series: Sequence[Series], days: np.ndarray) -> tuple[slice, float, bool, float]:
+    """The shift or trend that explains most of all the `series`, whose noises are independent.
+
+    So neighbours that saw only a drift's growth, and the station's own climate that saw its end,
+    tell of one fault. Returns its place among `days`, its size at its end, whether it is a trend,
+    and the SNHT statistic.
     """
     starts = np.arange(0, len(days), max(5, len(days) // LONGEST_BLOCKS + 1))
-    count = np.diff(starts, append=len(days))
-    noise = np.add.reduceat(usual, starts) / count
-    ranked = error[np.lexsort((error, np.repeat(starts, count)))]
-    level = (ranked[starts + (count - 1) // 2] + ranked[starts + count // 2]) / 2  # medians
-    covariance = baseline.block_covariance(days[starts], count, baseline.prior)
-    precision = np.linalg.inv(covariance * np.outer(noise, noise))
-    time, whitened = (days[starts] - days[0]).astype(float), precision @ level
+    time = (days[starts] - days[0]).astype(float)
+    precision, whitened = np.zeros((len(starts), len(starts))), np.zeros(len(starts))
+    squares, blocks = 0.0, 0
+    for one in series:
+        seen, level, own = _in_blocks(one, days, starts)
+        precision[np.ix_(seen, seen)] += own
+        whitened[seen] += own @ level
+        squares, blocks = squares + level @ own @ level, blocks + len(seen)
 
     def between(series: np.ndarray) -> np.ndarray:
         """Sums from each block (rows) to each later one (columns)."""
@@ -52,15 +68,39 @@ def strongest_break(
     best, long_enough = (0.0, 0, 0, 0.0, False), np.triu(np.ones(flat.shape, bool), 2)
     long_enough[0, -1] = False
     for trend, (moment, norm, scale) in zip((False, True), shapes, strict=True):
-        slope = np.divide(moment, norm, np.zeros_like(norm), where=long_enough & (norm > 0))
+        slope = np.divide(moment, norm, np.zeros_like(norm), where=long_enough & (norm > 1e-9))
         gains = slope * moment
-        if not trend:  # a drift that is put right looks much like a step that stays
+        if not trend:  # a drift that is put right looks much like a step
             gains[:, -1] *= STEP_FOR_GOOD
+            gains[1:, :-1] *= STEP_AND_BACK
         first, last = np.unravel_index(np.argmax(gains), gains.shape)
-        found = gains[first, last], int(first), int(last), (slope * scale)[first, last]
-        best = max(best, (*found, trend))
-    gain, start, end, size, trend = best
-    # The noise was measured with the fault in it, so it is measured again without.
-    variance = max(level @ whitened - gain, 1e-12) / len(starts)
+        gain = gains[first, last]
+        # The noise was measured with the fault in it, so it is measured again without.
+        variance = max(squares - gain, 1e-12) / blocks
+        if trend:  # the seasons can take up a drift's start, so many onsets fit about as well
+            odds = np.exp((gains[:, last] - gain) / (2 * ONSET_DOUBT * variance))
+            odds = (odds * (slope[:, last] * slope[first, last] > 0)).cumsum()
+            first = min(first, np.searchsorted(odds, odds[-1] / 2))
+        best = max(
+            best, (gain / variance, int(first), int(last), (slope * scale)[first, last], trend)
+        )
+    statistic, start, end, size, trend = best
     span = slice(starts[start], np.append(starts, len(days))[end + 1])
-    return span, float(size), trend, float(gain / variance)
+    return span, float(size), trend, float(statistic)
+
+
+def _in_blocks(
+    series: Series, days: np.ndarray, starts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The blocks that have a value, their medians, and the inverse of their covariance."""
+    known = np.isfinite(series.error[days])
+    block = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(days)))[known]
+    error, days = series.error[days[known]], days[known]
+    seen, firsts, count = np.unique(block, return_index=True, return_counts=True)
+    noise = np.add.reduceat(series.usual[days], firsts) / count
+    ranked = error[np.lexsort((error, block))]
+    level = (ranked[firsts + (count - 1) // 2] + ranked[firsts + count // 2]) / 2
+    covariance = series.baseline.block_covariance(days[firsts], count, series.baseline.prior)
+    if not series.baseline.reference.independent:
+        covariance += ODD_SEASON * np.exp(-np.abs(days[firsts, None] - days[firsts]) / SEASON_DAYS)
+    return seen, level, np.linalg.inv(covariance * np.outer(noise, noise))
