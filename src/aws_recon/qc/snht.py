@@ -17,6 +17,7 @@ ONSET_DOUBT = 3.0  # real differences wander, so an onset's log likelihood count
 # Against a station's own climate a whole season may be odd: this share of a day's variance lasts.
 ODD_SEASON, SEASON_DAYS = 0.5, 60.0
 LONGEST_BLOCKS = 100  # breaks are first sought among this many blocks of days
+LEAST_NORM = 1e-9  # less is what rounding leaves of the differences of cumulative sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +41,14 @@ def strongest_break(series: Sequence[Series], days: np.ndarray) -> tuple[slice, 
     precision, whitened = np.zeros((len(starts), len(starts))), np.zeros(len(starts))
     squares, blocks = 0.0, 0
     for one in series:
-        seen, level, own = _in_blocks(one, days, starts)
-        precision[np.ix_(seen, seen)] += own
-        whitened[seen] += own @ level
-        squares, blocks = squares + level @ own @ level, blocks + len(seen)
+        seen, level, inverse = _in_blocks(one, days, starts)
+        precision[np.ix_(seen, seen)] += inverse
+        whitened[seen] += inverse @ level
+        squares, blocks = squares + level @ inverse @ level, blocks + len(seen)
 
-    def between(series: np.ndarray) -> np.ndarray:
+    def between(values: np.ndarray) -> np.ndarray:
         """Sums from each block (rows) to each later one (columns)."""
-        total = np.append(0, series.cumsum())
+        total = np.append(0, values.cumsum())
         return total[None, 1:] - total[:-1, None]
 
     def within(matrix: np.ndarray) -> np.ndarray:
@@ -68,7 +69,8 @@ def strongest_break(series: Sequence[Series], days: np.ndarray) -> tuple[slice, 
     best, long_enough = (0.0, 0, 0, 0.0, False), np.triu(np.ones(flat.shape, bool), 2)
     long_enough[0, -1] = False
     for trend, (moment, norm, scale) in zip((False, True), shapes, strict=True):
-        slope = np.divide(moment, norm, np.zeros_like(norm), where=long_enough & (norm > 1e-9))
+        testable = long_enough & (norm > LEAST_NORM)
+        slope = np.divide(moment, norm, np.zeros_like(norm), where=testable)
         gains = slope * moment
         if not trend:  # a drift that is put right looks much like a step
             gains[:, -1] *= STEP_FOR_GOOD
